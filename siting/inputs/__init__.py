@@ -1,0 +1,1 @@
+"""Files to accidents, sites, roads and travel tables, with every row accounted for."""

@@ -1,0 +1,1 @@
+"""The plain types that the other layers hand to each other."""

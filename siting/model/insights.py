@@ -1,0 +1,45 @@
+"""Further figures that a board asks for."""
+
+from dataclasses import dataclass
+
+from siting.model.measures import Metrics, Service
+
+
+@dataclass(frozen=True)
+class GroupFigures:
+    """How one `--by` group is served."""
+
+    name: str
+    accidents: int
+    weight: float
+    metrics: Metrics
+    before: Metrics | None = None
+
+
+@dataclass(frozen=True)
+class UnitStep:
+    """The figures once a site has opened, or closed."""
+
+    site: int  # row in the plan's sites
+    covered: float | None
+    mean: float | None
+    unreachable: float
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """How the plan does on accidents that it never saw."""
+
+    service: Service
+    metrics: Metrics
+    before: Metrics | None = None
+    groups: tuple[GroupFigures, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Insights:
+    before: Metrics | None = None  # with the existing units alone
+    groups: tuple[GroupFigures, ...] = ()  # worst served first
+    opening: tuple[UnitStep, ...] = ()  # new units in the order to open them, cumulative
+    closing: tuple[UnitStep, ...] = ()  # each site closed alone, in site order
+    holdout: Holdout | None = None

@@ -1,0 +1,107 @@
+"""How an option is declared, and how what users give is checked."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from siting.model.errors import InputError, suggest
+from siting.model.quantities import Quantity, parse_quantity
+
+Parser = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Option:
+    """What the command line, Python and scenario files need to know about an option."""
+
+    group: str
+    metavar: str  # empty for a switch; a name containing FILE may hold a path
+    help: str
+    parse: Parser
+    repeats: bool = False
+
+
+def option(*declaration: Any, default: Any = None, repeats: bool = False) -> Any:
+    """A dataclass field that carries its `Option`."""
+    group, metavar, help_text, parse = declaration
+    declared = Option(group, metavar, help_text, parse, repeats)
+    return field(default=default, metadata={"option": declared})
+
+
+def flag(name: str) -> str:
+    """A field's name as it is typed."""
+    return "--" + name.replace("_", "-")
+
+
+def whole(least: int, most: int) -> Parser:
+    def parse(given: Any) -> int:
+        typed = str(given).strip()
+        if not (typed.isdecimal() and len(typed) < 20 and least <= int(typed) <= most):
+            raise InputError(f"needs a whole number from {least} to {most:,}; got {typed!r}.")
+        return int(typed)
+
+    return parse
+
+
+def seconds(given: Any) -> float:
+    try:
+        number = float(str(given).removesuffix("s"))
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise InputError(f"needs a number of seconds above 0; got {str(given)!r}.")
+    return number
+
+
+def quantity(*units: str, example: str, zero: bool = False) -> Parser:
+    def parse(given: Any) -> Quantity:
+        parsed = parse_quantity(given, units, example)
+        if parsed.value == 0 and not zero:
+            raise InputError(f"must be above 0, such as {example}.")
+        return parsed
+
+    return parse
+
+
+def share(given: Any) -> Quantity:
+    parsed = quantity("share", example="90%")(given)
+    if parsed.value > 1:
+        raise InputError(f"cannot be over 100%; got {parsed}.")
+    return parsed
+
+
+def one_of(*words: str) -> Parser:
+    def parse(given: Any) -> str:
+        word = str(given).strip().lower()
+        if word not in words:
+            raise InputError(f"has no {str(given)!r}. {suggest(word, words)}")
+        return word
+
+    return parse
+
+
+def switch(given: Any) -> bool:
+    if not isinstance(given, bool):
+        raise InputError(f"is either true or false; got {given!r}.")
+    return given
+
+
+def text(given: Any) -> str:
+    return ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+
+
+def text_or_mapping(given: Any) -> str | dict[str, Any]:
+    return dict(given) if isinstance(given, Mapping) else text(given)
+
+
+def filters(given: Any) -> tuple[str, ...] | dict[str, Any]:
+    if isinstance(given, Mapping):
+        return dict(given)
+    return tuple(map(str, given)) if isinstance(given, list | tuple) else (str(given),)
+
+
+def source(given: Any) -> Any:
+    """A path as text; a table or shape from Python as it is."""
+    return os.fspath(given) if isinstance(given, os.PathLike) else given

@@ -1,0 +1,77 @@
+"""Accidents and sites."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from siting.model.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+SITE_DECIMALS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The `--by` group of each accident."""
+
+    title: str
+    names: tuple[str, ...]
+    codes: Ints  # into `names`; blanks and accidents in no polygon have a name of their own
+
+
+@dataclass(frozen=True, eq=False)
+class Accidents:
+    """The accidents that are used, in input order."""
+
+    lonlat: Floats  # (n, 2), WGS84
+    weight: Floats
+    ids: pa.Array  # text, or row numbers
+    groups: Groups | None = None
+    period: tuple[date, date] | None = None  # known only when the dates were read
+    index: Any = None  # the rows' labels, when they came from a DataFrame
+
+    def __len__(self) -> int:
+        return len(self.lonlat)
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Places for units. Ids and names are empty until a site has one."""
+
+    lonlat: Floats  # (k, 2), WGS84, rounded as written so that figures hold for the files
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+    existing: Bools
+
+    def __post_init__(self) -> None:
+        lonlat = np.asarray(self.lonlat, float).reshape(-1, 2).round(SITE_DECIMALS)
+        object.__setattr__(self, "lonlat", lonlat)
+
+    @classmethod
+    def at(cls, lonlat: Any = ()) -> Sites:
+        """New, nameless sites."""
+        blank = ("",) * len(lonlat)
+        return cls(lonlat, blank, blank, np.zeros(len(lonlat), bool))
+
+    def take(self, rows: Any) -> Sites:
+        """The sites at these row numbers, or where this mask is true."""
+        rows = np.arange(len(self))[rows]
+        ids, names = (tuple(column[row] for row in rows) for column in (self.ids, self.names))
+        return Sites(self.lonlat[rows], ids, names, self.existing[rows])
+
+    def __add__(self, other: Sites) -> Sites:
+        return Sites(
+            np.concatenate([self.lonlat, other.lonlat]),
+            self.ids + other.ids,
+            self.names + other.names,
+            np.concatenate([self.existing, other.existing]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lonlat)

@@ -1,0 +1,117 @@
+"""A plan and its figures."""
+
+from dataclasses import dataclass, field
+
+from siting.model.arrays import Bools, Floats, Ints
+from siting.model.explanation import Explanation
+from siting.model.insights import Insights
+from siting.model.measures import Metrics, Service
+from siting.model.places import Accidents, Sites
+from siting.model.scenario import Scenario
+from siting.model.study import Study
+
+
+@dataclass(frozen=True)
+class Optimality:
+    """How good a plan is, and how good any plan could be."""
+
+    objective: str  # wcss (m²), units (new ones), covered (a share), total or max (travel unit)
+    value: float
+    bound: float | None = None  # no plan `among` those sites can beat it
+    proven: bool = False
+    among: str = "anywhere"  # or "candidates", or "road sites"
+
+
+@dataclass(frozen=True, eq=False)
+class SweepRow:
+    """The plan for one number of new units, measured with the existing ones."""
+
+    sites: Sites  # the new ones
+    value: float  # the method's objective; for `cover`, the share covered
+    metrics: Metrics
+
+    @property
+    def units(self) -> int:
+        return len(self.sites)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What settled the number of units."""
+
+    rule: str  # given, radius, cut, elbow, silhouette, bic or dendrogram
+    clear: bool = True  # false when the data hardly prefers this number to others
+
+
+@dataclass(frozen=True, eq=False)
+class Shortfall:
+    """Why a target was missed."""
+
+    impossible: bool  # true only when a bound proves it
+    highest_cover: float | None = None  # a share that no plan can exceed
+    out_of_reach: Ints | None = None  # accidents that no allowed site reaches within the radius
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class KMeansNeed:
+    """The new units that k-means needs for the same target."""
+
+    units: int
+    more_than: bool  # the search stopped at `units` without meeting the target
+
+
+@dataclass(frozen=True, eq=False)
+class RoadMap:
+    """Stretches of road and the travel to each from its nearest unit."""
+
+    lonlat: Floats  # (vertices, 2)
+    starts: Ints  # stretch i is lonlat[starts[i]:starts[i + 1]]
+    travel: Floats  # per stretch, at its middle; infinite where unreachable
+    credit: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """How a straight line becomes travel: metres * per_m + delay."""
+
+    crs: str | None  # the projection, in metres; None on the sphere
+    per_m: float = 1.0
+    delay: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Everything that the summary, the page and the files show."""
+
+    scenario: Scenario
+    study: Study
+    sites: Sites  # existing units first
+    service: Service
+    metrics: Metrics
+    met: bool
+    travel: str  # how travel was measured, in a sentence
+    geometry: Geometry | None  # None for roads and tables
+    choice: Choice
+    optimality: Optimality | None = None  # None when given sites were only measured
+    sweep: tuple[SweepRow, ...] = ()
+    shortfall: Shortfall | None = None
+    kmeans_need: KMeansNeed | None = None
+    road_map: RoadMap | None = None
+    insights: Insights = field(default_factory=Insights)
+    explanation: Explanation = field(default_factory=Explanation)
+    notices: tuple[str, ...] = ()  # from reading and from planning
+
+    @property
+    def accidents(self) -> Accidents:
+        return self.study.accidents
+
+    @property
+    def new_units(self) -> int:
+        return int((~self.sites.existing).sum())
+
+    @property
+    def covered(self) -> Bools | None:
+        """Which accidents lie within the radius, if there is one."""
+        radius = self.scenario.radius
+        return None if radius is None else self.service.travel <= radius.value

@@ -1,0 +1,203 @@
+"""Every option, declared once. The command line, Python keywords and scenario files follow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from siting.model import options as parse
+from siting.model.errors import InputError, suggest
+from siting.model.options import Option, flag, option
+from siting.model.quantities import Quantity
+
+MOST_UNITS = 10_000
+LINKAGES = ("ward", "single", "complete", "average", "centroid")
+METHODS = ("kmeans", "cover", "median", "center", *LINKAGES, "divisive", "em")
+SEEDINGS = ("k-means++", "random")
+
+Source = Any  # a path, optionally FILE#LAYER, or a DataFrame or GeoDataFrame
+Filters = tuple[str, ...] | dict[str, Any]  # ("COLUMN=A,B", "COLUMN!=C"), or {column: values}
+
+QUESTION, SITES, TRAVEL = "The question", "Sites", "Travel"
+READING, SEARCH, REPORT = "Reading the accidents", "The search", "The report"
+
+_length = parse.quantity("m", example="500m or 12km")
+
+
+# fmt: off
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """One question about one set of accidents. `None` means that an option was not given."""
+
+    accidents: tuple[Source, ...] = ()
+
+    units: int | None = option(
+        QUESTION, "N", "New units to open; existing ones come on top.", parse.whole(0, MOST_UNITS))
+    radius: Quantity | None = option(
+        QUESTION, "8km|8min", "How near a unit must be: 500m, 8km, 5mi, 8min.",
+        parse.quantity("m", "min", example="8km, 5mi or 8min"))
+    cover: Quantity | None = option(
+        QUESTION, "90%", "Share of the weight to reach within the radius. Default 100%.",
+        parse.share)
+    method: str | None = option(
+        QUESTION, "NAME", f"One of {', '.join(METHODS)}. Default: cover with a radius; else "
+        "median with candidates, roads or a matrix; else kmeans.", parse.one_of(*METHODS))
+    choose_k: str | None = option(
+        QUESTION, "RULE", "How the number of units is chosen when nothing else settles it: "
+        "elbow (default), silhouette, bic or dendrogram.",
+        parse.one_of("elbow", "silhouette", "bic", "dendrogram"))
+    max_units: int = option(
+        QUESTION, "N", "The most units that --choose-k looks at.", parse.whole(1, 500), default=20)
+    cut: Quantity | None = option(
+        QUESTION, "12km", "Cut a hierarchy at this height.", _length)
+
+    sites: Source = option(SITES, "FILE", "The sites to measure.", parse.source)
+    existing: Source = option(SITES, "FILE", "Units that stay open.", parse.source)
+    candidates: Source = option(
+        SITES, "FILE", "The only places where new units may go.", parse.source)
+    existing_only: Filters = option(
+        SITES, "COLUMN=A,B", "Keep some existing units.", parse.filters, default=(), repeats=True)
+    candidates_only: Filters = option(
+        SITES, "COLUMN=A,B", "Keep some candidates.", parse.filters, default=(), repeats=True)
+
+    distance: str = option(
+        TRAVEL, "KIND", "Straight lines on the sphere (haversine) or on a true-to-scale map "
+        "(projected).", parse.one_of("haversine", "projected"), default="haversine")
+    speed: Quantity | None = option(
+        TRAVEL, "50km/h", "Turn straight-line distance into time.",
+        parse.quantity("m/min", example="50km/h or 30mph"))
+    delay: Quantity | None = option(
+        TRAVEL, "90s", "Time before a unit starts to move.",
+        parse.quantity("min", example="90s or 2min", zero=True))
+    roads: Source = option(
+        TRAVEL, "FILE", "Travel along these roads: OpenStreetMap, or any file of lines.",
+        parse.source)
+    road_speeds: str | dict[str, Any] | None = option(
+        TRAVEL, "CLASS=SPEED,...", "Speeds for roads that state none, such as "
+        "residential=25km/h,primary=40mph.", parse.text_or_mapping)
+    speed_column: str | None = option(
+        TRAVEL, "COLUMN[:UNIT]", "The speed column in a file of road lines, such as limit:mph.",
+        parse.text)
+    direction: str = option(
+        TRAVEL, "WAY", "By road: to-accident (crews) or to-site (patients).",
+        parse.one_of("to-accident", "to-site"), default="to-accident")
+    max_off_road: Quantity = option(
+        TRAVEL, "500m", "A point farther than this from a road is unreachable.", _length,
+        default=_length("500m"))
+    matrix: Source = option(
+        TRAVEL, "FILE", "Your own travel table: site, accident, and metres, km, seconds or "
+        "minutes.", parse.source)
+
+    weight: str | dict[str, Any] | None = option(
+        READING, "RULE", "A column, a sum (killed+injured) or a scale "
+        "(severity:Fatal=10,Serious=5,Slight=1).", parse.text_or_mapping)
+    id: str | None = option(
+        READING, "COLUMN[,COLUMN]", "Names an accident; rows that share an id count once.",
+        parse.text)
+    only: Filters = option(
+        READING, "COLUMN=A,B", "Keep some accidents; != excludes. May be repeated.",
+        parse.filters, default=(), repeats=True)
+    since: str | None = option(
+        READING, "DATE", "Keep accidents from this ISO date or year on.", parse.text)
+    until: str | None = option(
+        READING, "DATE", "Keep accidents up to and including this ISO date or year.", parse.text)
+    date: str | None = option(
+        READING, "COLUMN", "The date column, or YEAR,MONTH,DAY columns.", parse.text)
+    date_order: str | None = option(
+        READING, "ORDER", "day-first or month-first, where the dates could be either.",
+        parse.one_of("day-first", "month-first"))
+    within: Source = option(
+        READING, "FILE|W,S,E,N", "The study area: a polygon file or west,south,east,north.",
+        parse.source)
+    lon: str | None = option(READING, "COLUMN", "The longitude or easting column.", parse.text)
+    lat: str | None = option(READING, "COLUMN", "The latitude or northing column.", parse.text)
+    layer: str | None = option(READING, "NAME", "The layer or sheet to read.", parse.text)
+    crs: str | None = option(
+        READING, "EPSG:CODE", "The system of projected coordinates that state none.", parse.text)
+    encoding: str | None = option(
+        READING, "NAME", "The text encoding, such as cp1250, if letters come out wrong.",
+        parse.text)
+    keep_outliers: bool = option(
+        READING, "", "Keep lone points absurdly far from the rest.", parse.switch, default=False)
+
+    seed: int = option(
+        SEARCH, "N", "The same input and seed give the same plan.", parse.whole(0, 2**32 - 1),
+        default=0)
+    starts: int | None = option(
+        SEARCH, "N", "Starts for each number of units.", parse.whole(1, 10_000))
+    max_iter: int | None = option(
+        SEARCH, "N", "The most rounds in one run.", parse.whole(1, 100_000))
+    init: Source = option(
+        SEARCH, "KIND|FILE", "k-means++ (default), random, or a file of starting centres.",
+        parse.source)
+    time_limit: float | None = option(
+        SEARCH, "SECONDS", "Search for this long, then give the best plan and its bound.",
+        parse.seconds)
+
+    by: Source = option(
+        REPORT, "COLUMN|FILE", "Break the results down by a column, or by a file of polygons.",
+        parse.source)
+    holdout: Source = option(
+        REPORT, "DATE|FILE", "Accidents from this date on, or in this file, never steer the plan "
+        "and are measured apart.", parse.source)
+    explain: bool = option(
+        REPORT, "", "Show what each rule for the number of units would choose.", parse.switch,
+        default=False)
+    public: bool = option(
+        REPORT, "", "Put only aggregated cells in the report, and no accident's position.",
+        parse.switch, default=False)
+    tiles: str | None = option(
+        REPORT, "URL", "The base map's tiles, with {z}/{x}/{y}; or none.", parse.text)
+    name: str | None = option(REPORT, "TEXT", "The plan's name, and its folder's.", parse.text)
+    # fmt: on
+
+    @classmethod
+    def of(cls, accidents: Any, given: Mapping[str, Any]) -> "Scenario":
+        """Check and convert options as users give them."""
+        values = {}
+        for name, value in given.items():
+            if name not in OPTIONS:
+                raise InputError(f"There is no option {name!r}. {suggest(name, OPTIONS)}")
+            try:
+                if value is not None:
+                    values[name] = OPTIONS[name].parse(value)
+            except InputError as error:
+                raise InputError(f"{flag(name)} {error}") from None
+        sources = accidents if isinstance(accidents, list | tuple) else [accidents]
+        return cls(tuple(map(parse.source, sources)), **values)
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {
+            field.name: value
+            for field in fields(self)[1:]
+            if (value := getattr(self, field.name)) is not None
+            and (field.default is None or value != field.default)
+        }
+
+    @property
+    def chosen_method(self) -> str:
+        """The method that answers the question; `given` when sites are only measured."""
+        if self.sites is not None:
+            return "given"
+        if self.method:
+            return self.method
+        if self.radius:
+            return "cover"
+        placed = (self.candidates, self.roads, self.matrix)
+        return "kmeans" if all(source is None for source in placed) else "median"
+
+    @property
+    def init_file(self) -> Source:
+        """The starting centres, when `init` names no way of drawing them."""
+        return None if isinstance(self.init, str) and self.init in SEEDINGS else self.init
+
+    @property
+    def target(self) -> float | None:
+        """The share of the weight that must lie within the radius, if there is a target."""
+        if self.cover:
+            return self.cover.value
+        settled = (self.units, self.sites, self.choose_k, self.cut, self.init_file)
+        return 1.0 if self.radius and all(option is None for option in settled) else None
+
+
+OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Scenario)[1:]}

@@ -1,0 +1,81 @@
+"""Everything that a scenario's files hold, once read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from siting.model.arrays import Floats, Ints
+from siting.model.places import Accidents, Sites
+
+if TYPE_CHECKING:
+    import shapely
+
+    from siting.model.network import RoadNetwork
+
+
+@dataclass(frozen=True, eq=False)
+class Skipped:
+    """The rows of one file that were left out for one reason."""
+
+    file: str
+    reason: str
+    lines: Ints  # line in a text file, row in a sheet, else the feature's number from 1
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """The account of every row of the accident files."""
+
+    rows: int
+    used: int
+    skipped: tuple[Skipped, ...]  # filtered, merged and held-out rows too
+    bbox: tuple[float, float, float, float]  # west > east across the 180th meridian
+    place: str  # where on Earth, in words
+
+    @property
+    def skipped_counts(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for group in self.skipped:
+            counts[group.reason] = counts.get(group.reason, 0) + len(group.lines)
+        return counts
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """Enough to tell later whether an input is the same one."""
+
+    option: str  # "accidents", "existing", "roads", ...
+    name: str  # without its folder
+    digest: str  # "algorithm:hex"
+
+
+@dataclass(frozen=True, eq=False)
+class TravelTable:
+    """The user's own travel costs, a row per reachable pair."""
+
+    unit: str  # "m" or "min"
+    site_ids: tuple[str, ...]
+    accident_ids: tuple[str, ...]
+    site: Ints  # into `site_ids`
+    accident: Ints  # into `accident_ids`
+    cost: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What planning starts from."""
+
+    accidents: Accidents
+    intake: Intake
+    files: tuple[InputFile, ...] = ()
+    notices: tuple[str, ...] = ()  # whole sentences that the user should see
+    crs: str | None = None  # the accident files' own projected system, if they have one
+    held_out: Accidents | None = None
+    existing: Sites = field(default_factory=Sites.at)
+    candidates: Sites | None = None
+    sites: Sites | None = None  # to be measured as they are
+    init: Sites | None = None
+    area: shapely.Geometry | None = None  # in degrees
+    roads: RoadNetwork | None = None
+    matrix: TravelTable | None = None

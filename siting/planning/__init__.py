@@ -1,0 +1,1 @@
+"""From a study to a result: pick the solver, choose the number of units, measure."""

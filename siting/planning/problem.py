@@ -1,0 +1,78 @@
+"""What a method is given, and what it gives back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from siting.model.arrays import Floats, Ints
+from siting.model.explanation import Explanation
+from siting.model.measures import Metrics, Service
+from siting.model.places import Sites
+from siting.model.result import Choice, Optimality, Shortfall, SweepRow
+from siting.model.scenario import Scenario
+from siting.model.study import Study
+from siting.model.travel import Spots, Travel
+from siting.planning.measure import serve, summarise
+from siting.solvers.effort import Effort
+
+
+class Demand(NamedTuple):
+    """Accidents that weigh something, merged where they share a spot."""
+
+    spots: Spots
+    weight: Floats
+    of_accident: Ints  # each accident's row here; -1 for weight 0
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    scenario: Scenario
+    study: Study
+    travel: Travel
+    spots: Spots  # of every accident, in order
+    effort: Effort
+    candidates: Sites | None = None  # None when sites may go anywhere
+    among: str = "anywhere"
+
+    @property
+    def weight(self) -> Floats:
+        return self.study.accidents.weight
+
+    @property
+    def radius(self) -> float | None:
+        """In the travel model's unit."""
+        return self.scenario.radius.value if self.scenario.radius else None
+
+    @cached_property
+    def demand(self) -> Demand:
+        counted = np.flatnonzero(self.weight > 0)
+        counted = counted[np.lexsort(self.spots[counted].T)]
+        spots = self.spots[counted]
+        first = np.append(True, (spots[1:] != spots[:-1]).any(axis=1))
+        of_accident = np.full(len(self.spots), -1)
+        of_accident[counted] = merged = first.cumsum() - 1
+        return Demand(spots[first], np.bincount(merged, self.weight[counted]), of_accident)
+
+    @cached_property
+    def existing_spots(self) -> Spots:
+        return self.travel.locate_sites(self.study.existing)
+
+    def serve(self, new: Sites) -> Service:
+        """How the existing units and these new ones serve every accident."""
+        return serve(self.travel, self.study.existing + new, self.spots)
+
+    def measure(self, new: Sites) -> Metrics:
+        return summarise(self.serve(new).travel, self.weight, self.travel.unit, self.radius)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    sites: Sites  # the new ones, in their final order
+    optimality: Optimality
+    choice: Choice = field(default_factory=lambda: Choice("given"))
+    sweep: tuple[SweepRow, ...] = ()
+    shortfall: Shortfall | None = None
+    explanation: Explanation = field(default_factory=Explanation)
+    notices: tuple[str, ...] = ()

@@ -1,0 +1,181 @@
+"""Travel in a straight line, on the sphere or a plane."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from siting.compiled import in_blocks, kernel
+from siting.model.arrays import Floats, Ints
+from siting.model.places import Accidents, Sites
+from siting.model.quantities import Quantity
+from siting.model.travel import Spots
+from siting.travel.surfaces import Surface
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True)
+class StraightLine:
+    """Its spots are points in space, in metres."""
+
+    surface: Surface
+    speed: Quantity | None = None
+    delay_min: float = 0.0
+
+    @property
+    def unit(self) -> str:
+        return "min" if self.speed else "m"
+
+    @property
+    def per_m(self) -> float:
+        return 1 / self.speed.value if self.speed else 1.0
+
+    @property
+    def description(self) -> str:
+        if not self.speed:
+            return f"Distances are straight lines {self.surface.description}, not routes by road."
+        delay = f", after a delay of {self.delay_min:g} min" if self.delay_min else ""
+        return f"Times are straight-line estimates at {self.speed}{delay}, not times by road."
+
+    def cost(self, chord_m: Any) -> Any:
+        """The travel between spots `chord_m` apart."""
+        return self.surface.length_m(chord_m) * self.per_m + self.delay_min
+
+    def chord_m(self, cost: float) -> float:
+        """The longest chord that costs no more than `cost`, to the last bit; negative if none."""
+        if cost < self.delay_min:
+            return -1.0
+        within, beyond = 0.0, 1e9
+        while within < (middle := (within + beyond) / 2) < beyond:
+            within, beyond = (middle, beyond) if self.cost(middle) <= cost else (within, middle)
+        return within
+
+    def locate_sites(self, sites: Sites) -> Spots:
+        return self.surface.embed(sites.lonlat)
+
+    def locate_accidents(self, accidents: Accidents) -> Spots:
+        return self.surface.embed(accidents.lonlat)
+
+    def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
+        site = np.full((len(accidents), count), -1, np.int32)
+        cost = np.full((len(accidents), count), np.inf)
+        lined_up, found = _line_up(sites), min(count, len(sites))
+
+        def search(rows: slice) -> None:
+            _nearest(*lined_up, np.ascontiguousarray(accidents[rows]), site[rows], cost[rows])
+            cost[rows, :found] = self.cost(np.sqrt(cost[rows, :found]))
+
+        in_blocks(search, len(accidents))
+        return site, cost
+
+    def count_within(self, sites: Spots, accidents: Spots, limit: float) -> Ints:
+        no_room = np.zeros(len(accidents) + 1, np.int64)
+        return self._pairs(sites, accidents, limit, no_room)[0]
+
+    def within(self, sites: Spots, accidents: Spots, limit: float) -> csr_array:
+        from scipy.sparse import csr_array
+
+        starts = np.append(0, self.count_within(sites, accidents, limit).cumsum())
+        _, site, cost = self._pairs(sites, accidents, limit, starts)
+        starts = starts.astype(np.int32 if len(site) < 2**31 else np.int64)
+        return csr_array((cost, site, starts), shape=(len(accidents), len(sites)))
+
+    def table(self, sites: Spots, accidents: Spots) -> Floats:
+        from scipy.spatial.distance import cdist
+
+        cost = np.empty((len(accidents), len(sites)))
+
+        def fill(rows: slice) -> None:
+            cost[rows] = self.cost(cdist(accidents[rows], sites))
+
+        in_blocks(fill, len(accidents), 2**18 // (len(sites) + 1) + 1)
+        return cost
+
+    def _pairs(
+        self, sites: Spots, accidents: Spots, limit: float, starts: Ints
+    ) -> tuple[Ints, Ints, Floats]:
+        """Count each accident's pairs, and store them where `starts` leaves room."""
+        counts = np.zeros(len(accidents), np.int64)
+        site, cost = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+        lined_up, chord_m = _line_up(sites), self.chord_m(limit)
+
+        def search(rows: slice) -> None:
+            block = np.ascontiguousarray(accidents[rows])
+            _within(*lined_up, block, chord_m, starts[rows], counts[rows], site, cost)
+            stored = slice(starts[rows.start], starts[rows.stop])
+            cost[stored] = self.cost(cost[stored])
+
+        in_blocks(search, len(accidents), 2048)
+        return counts, site, cost
+
+
+def _line_up(sites: Spots) -> tuple[Floats, Floats, Ints, int]:
+    """Sites sorted along their widest axis, so that a search can stop early on either side."""
+    axis = int(sites.var(axis=0).argmax()) if len(sites) else 0
+    order = np.argsort(sites[:, axis], kind="stable")
+    return sites[order], sites[order, axis], order, axis
+
+
+@kernel
+def _squared(sites: Floats, at: int, x: float, y: float, z: float) -> float:
+    return (sites[at, 0] - x) ** 2 + (sites[at, 1] - y) ** 2 + (sites[at, 2] - z) ** 2
+
+
+@kernel
+def _first_from(keys: Floats, key: float) -> int:
+    """`np.searchsorted`, which takes seconds longer to compile."""
+    low, high = 0, len(keys)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return low
+
+
+@kernel
+def _nearest(
+    sites: Floats, keys: Floats, order: Ints, axis: int, points: Floats, site: Ints, squared: Floats
+) -> None:
+    last = site.shape[1] - 1
+    for row in range(len(points)):
+        x, y, z, key = points[row, 0], points[row, 1], points[row, 2], points[row, axis]
+        right = _first_from(keys, key)
+        left, worst = right - 1, np.inf
+        while left >= 0 or right < len(keys):
+            if left < 0 or (right < len(keys) and keys[right] - key < key - keys[left]):
+                at, right = right, right + 1
+            else:
+                at, left = left, left - 1
+            if (keys[at] - key) ** 2 > worst:
+                break
+            gap = _squared(sites, at, x, y, z)
+            if gap > worst or (gap == worst and order[at] > site[row, last]):
+                continue
+            rank = last
+            while rank and (gap, order[at]) < (squared[row, rank - 1], site[row, rank - 1]):
+                site[row, rank], squared[row, rank] = site[row, rank - 1], squared[row, rank - 1]
+                rank -= 1
+            site[row, rank], squared[row, rank] = order[at], gap
+            worst = squared[row, last]
+
+
+@kernel
+def _within(
+    sites: Floats, keys: Floats, order: Ints, axis: int, points: Floats, chord_m: float,
+    starts: Ints, counts: Ints, site: Ints, chords_m: Floats,
+) -> None:  # fmt: skip
+    reach = chord_m + 1e-6  # a little generous: the square root below decides
+    for row in range(len(points)):
+        x, y, z, key = points[row, 0], points[row, 1], points[row, 2], points[row, axis]
+        count = 0
+        for at in range(_first_from(keys, key - reach), _first_from(keys, key + reach)):
+            gap = _squared(sites, at, x, y, z)
+            if gap <= reach * reach and np.sqrt(gap) <= chord_m:
+                if len(site):
+                    site[starts[row] + count] = order[at]
+                    chords_m[starts[row] + count] = np.sqrt(gap)
+                count += 1
+        counts[row] = count
