@@ -1,0 +1,94 @@
+"""Travel looked up in the user's own table."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from siting.model.arrays import Floats, Ints
+from siting.model.places import Accidents, Sites
+from siting.model.study import TravelTable
+from siting.model.travel import Spots
+
+
+class TableTravel:
+    """A spot is the number of an id in the table. A missing pair is unreachable.
+
+    Ids that the table lacks share one more row or column, which is empty.
+    """
+
+    def __init__(self, table: TravelTable, delay_min: float = 0.0) -> None:
+        self.unit = table.unit
+        self.delay_min = delay_min
+        self._site_ids = pa.array(table.site_ids, pa.string())
+        self._accident_ids = pa.array(table.accident_ids, pa.string())
+        shape = (len(table.accident_ids) + 1, len(table.site_ids) + 1)
+        pair = table.accident.astype(np.int64) * shape[1] + table.site
+        order = np.argsort(pair, kind="stable")
+        first = np.flatnonzero(np.diff(pair[order], prepend=-1))
+        # scipy would add up a pair that is listed twice; the quicker way is the one taken.
+        cost = np.minimum.reduceat(table.cost[order], first) + delay_min
+        accident, site = np.divmod(pair[order[first]], shape[1])
+        starts = np.searchsorted(accident, np.arange(shape[0] + 1))
+        self._costs = _up_to(csr_array((cost, site, starts), shape=shape), np.inf)
+
+    @property
+    def description(self) -> str:
+        figures = "Times" if self.unit == "min" else "Distances"
+        delay = f", plus a delay of {self.delay_min:g} min" if self.delay_min else ""
+        return (
+            f"{figures} come from the travel table that was supplied{delay}; "
+            "a pair that it does not list is unreachable."
+        )
+
+    def locate_sites(self, sites: Sites) -> Spots:
+        return _look_up(pa.array(sites.ids, pa.string()), self._site_ids)
+
+    def locate_accidents(self, accidents: Accidents) -> Spots:
+        return _look_up(accidents.ids.cast(pa.string()), self._accident_ids)
+
+    def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
+        pairs = self._pairs(sites, accidents)
+        row = _row_numbers(pairs)
+        rank = np.arange(pairs.nnz) - pairs.indptr[row]
+        kept = rank < count
+        order = np.lexsort((pairs.indices, pairs.data, row))[kept]
+        site = np.full((len(accidents), count), -1, np.int32)
+        cost = np.full((len(accidents), count), np.inf)
+        site[row[kept], rank[kept]] = pairs.indices[order]
+        cost[row[kept], rank[kept]] = pairs.data[order]
+        return site, cost
+
+    def count_within(self, sites: Spots, accidents: Spots, limit: float) -> Ints:
+        return np.diff(self.within(sites, accidents, limit).indptr).astype(np.int64)
+
+    def within(self, sites: Spots, accidents: Spots, limit: float) -> csr_array:
+        return _up_to(self._pairs(sites, accidents), limit)
+
+    def table(self, sites: Spots, accidents: Spots) -> Floats:
+        pairs = self._pairs(sites, accidents)
+        cost = np.full(pairs.shape, np.inf)
+        cost[_row_numbers(pairs), pairs.indices] = pairs.data
+        return cost
+
+    def _pairs(self, sites: Spots, accidents: Spots) -> csr_array:
+        """Indexing keeps stored zeros, which arithmetic on a sparse array would drop."""
+        return self._costs[accidents[:, 0].astype(np.intp)][:, sites[:, 0].astype(np.intp)]
+
+
+def _look_up(ids: pa.Array, known: pa.Array) -> Spots:
+    numbers = pc.index_in(ids, value_set=known).fill_null(len(known))
+    return np.asarray(numbers, float).reshape(-1, 1)
+
+
+def _row_numbers(pairs: csr_array) -> Ints:
+    return np.repeat(np.arange(pairs.shape[0]), np.diff(pairs.indptr))
+
+
+def _up_to(pairs: csr_array, limit: float) -> csr_array:
+    kept = np.flatnonzero((pairs.data <= limit) & np.isfinite(pairs.data))
+    index = np.int32 if len(kept) < 2**31 else np.int64
+    starts = np.searchsorted(kept, pairs.indptr).astype(index)
+    return csr_array((pairs.data[kept], pairs.indices[kept].astype(index), starts), pairs.shape)
