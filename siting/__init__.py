@@ -1,0 +1,25 @@
+"""Decide how many emergency units to open, and where."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from siting.model.errors import InputError
+
+if TYPE_CHECKING:
+    from siting.api.compare import Comparison, compare
+    from siting.api.plan import Plan, evaluate, plan
+
+__version__ = "0.1.0"
+__all__ = ["Comparison", "InputError", "Plan", "compare", "evaluate", "plan"]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API on first use, so that `siting --help` imports nothing heavy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'siting' has no attribute {name!r}")
+    module = "compare" if name in ("Comparison", "compare") else "plan"
+    return getattr(import_module(f"siting.api.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

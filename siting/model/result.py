@@ -41,6 +41,7 @@ class Choice:
 
     rule: str  # given, radius, cut, elbow, silhouette, bic or dendrogram
     clear: bool = True  # false when the data hardly prefers this number to others
+    scores: tuple[tuple[int, float], ...] = ()  # the rule's score at each number of units
 
 
 @dataclass(frozen=True, eq=False)

@@ -201,3 +201,8 @@ class Scenario:
 
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Scenario)[1:]}
+# What `compare` takes: a common basis on which to measure plans again, and how to show them.
+COMPARE_OPTIONS = (
+    "radius", "distance", "speed", "delay", "roads", "road_speeds", "speed_column", "direction",
+    "max_off_road", "matrix", "seed", "public", "tiles", "name",
+)  # fmt: skip

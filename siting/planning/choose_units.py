@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from siting.compiled import in_threads, thread_count
+from siting.model.errors import InputError
 from siting.model.result import Choice, Shortfall, SweepRow
 from siting.planning.measure import meets, share_within
-from siting.planning.problem import Problem, Solution
+from siting.planning.problem import MOST_UNITS_SCANNED, Problem, Solution
 from siting.solvers.elbow import find_elbow
 
-MOST_UNITS_SCANNED = 500
+QUICK_SCAN_UNITS = 40
+HOPELESS = 1.25  # times the radius: a plan that misses even this is far from the target
+MOST_ROWS = 60
 
 Fit = Callable[[int], Solution]
 # Given the plans for consecutive numbers of units: which of them to take, and why.
@@ -26,49 +30,80 @@ def choose_units(
     `fit(k)` plans k new units, for k up to `most`, and for k = 0 beside existing units. It is
     called from several threads. `finish`, if given, is a thorough `fit` for the chosen number.
     """
-    scenario = problem.scenario
+    scenario, existing = problem.scenario, len(problem.study.existing)
     if scenario.units is not None:
+        if scenario.units > most:
+            raise InputError(
+                f"--units {scenario.units} is more than the {most:,} distinct places that could "
+                f"use a new unit. Ask for {most:,} or fewer."
+            )
         return (finish or fit)(scenario.units)
-    least = 0 if len(problem.study.existing) else 1
-    if scenario.target is not None and scenario.choose_k is None:
-        chosen, tried = smallest_meeting(problem, fit, least, min(most, MOST_UNITS_SCANNED))
+    least, target = 0 if existing else 1, scenario.target
+    if target is not None and scenario.choose_k is None:
+        chosen, tried = _for_target(problem, fit, least, min(most, MOST_UNITS_SCANNED), target)
     else:
         tried = _sweep(problem, fit, range(least, min(most, scenario.max_units) + 1))
-        index, choice = (rule or elbow_rule)(tried)
+        index, choice = (rule or partial(elbow_rule, existing=existing))(tried)
         chosen = replace(tried[index], choice=choice)
     if finish:
         finished = finish(len(chosen.sites))
         # A better objective can cover less, and the target comes first.
-        if scenario.target is None or not _meets(problem, chosen) or _meets(problem, finished):
+        if not target or _meets(problem, finished, target) or not _meets(problem, chosen, target):
             chosen = replace(finished, choice=chosen.choice, shortfall=chosen.shortfall)
-    shown = {len(plan.sites): plan for plan in [*tried[:: len(tried) // 60 + 1], chosen]}
+    shown = {len(plan.sites): plan for plan in [*tried[:: len(tried) // MOST_ROWS + 1], chosen]}
     rows = in_threads(lambda units: _row(problem, shown[units]), sorted(shown))
     return replace(chosen, sweep=tuple(rows))
 
 
-def elbow_rule(plans: Sequence[Solution]) -> tuple[int, Choice]:
-    index, clear = find_elbow(np.array([plan.optimality.value for plan in plans]))
+def elbow_rule(plans: Sequence[Solution], existing: int = 0) -> tuple[int, Choice]:
+    values = np.array([plan.optimality.value for plan in plans])
+    index, clear = find_elbow(values, existing + len(plans[0].sites))
     return index, Choice("elbow", clear)
 
 
 def smallest_meeting(
-    problem: Problem, fit: Fit, least: int, most: int
-) -> tuple[Solution, list[Solution]]:
-    """Try each number in turn, since one more unit can cover less."""
+    problem: Problem, fit: Fit, numbers: range, share: float
+) -> tuple[list[Solution], bool]:
+    """The plans tried, and whether the last covers `share`.
+
+    Each number is tried in turn, since one more unit can cover less.
+    """
+
+    def attempt(units: int) -> tuple[Solution, bool]:
+        problem.effort.progress(f"Trying {units} units")
+        plan = fit(units)
+        return plan, _meets(problem, plan, share)
+
     tried: list[Solution] = []
-    for first in range(least, most + 1, thread_count()):
-        for plan in _sweep(problem, fit, range(first, min(first + thread_count(), most + 1))):
+    batch = 2 * thread_count()
+    for first in range(0, len(numbers), batch):
+        for plan, met in in_threads(attempt, numbers[first : first + batch]):
             tried.append(plan)
-            if _meets(problem, plan):
-                return replace(plan, choice=Choice("radius")), tried
+            if met:
+                return tried, True
         if problem.effort.expired:
             break
+    return tried, False
+
+
+def _for_target(
+    problem: Problem, fit: Fit, least: int, most: int, share: float
+) -> tuple[Solution, list[Solution]]:
+    quick = min(most, QUICK_SCAN_UNITS)
+    tried, met = smallest_meeting(problem, fit, range(least, quick + 1), share)
+    if not met and quick < most and not problem.effort.expired:
+        largest = fit(most)
+        if _meets(problem, largest, share, HOPELESS):
+            more, met = smallest_meeting(problem, fit, range(quick + 1, most + 1), share)
+            tried += more
+        else:
+            tried.append(largest)
     advice = (
-        f"This method does not meet the target with up to {len(tried[-1].sites)} new units. "
-        "--method cover finds the fewest that do."
+        f"This method misses the target with {len(tried[-1].sites)} new units, the most that "
+        "were tried. --method cover finds the fewest that meet it."
     )
-    missed = Shortfall(impossible=False, advice=advice)
-    return replace(tried[-1], choice=Choice("radius"), shortfall=missed), tried
+    shortfall = None if met else Shortfall(impossible=False, advice=advice)
+    return replace(tried[-1], choice=Choice("radius"), shortfall=shortfall), tried
 
 
 def _sweep(problem: Problem, fit: Fit, numbers: range) -> list[Solution]:
@@ -79,11 +114,11 @@ def _sweep(problem: Problem, fit: Fit, numbers: range) -> list[Solution]:
     return in_threads(fit_aloud, numbers)
 
 
-def _meets(problem: Problem, plan: Solution) -> bool:
+def _meets(problem: Problem, plan: Solution, share: float, stretch: float = 1.0) -> bool:
     assert problem.radius is not None
-    covered = share_within(problem.serve(plan.sites).travel, problem.weight, problem.radius)
-    return meets(covered, problem.scenario.target)
+    travel = problem.serve(plan.sites).travel
+    return meets(share_within(travel, problem.weight, stretch * problem.radius), share)
 
 
 def _row(problem: Problem, plan: Solution) -> SweepRow:
-    return SweepRow(plan.sites, plan.optimality.value, problem.measure(plan.sites))
+    return SweepRow(problem.settle(plan.sites), plan.optimality.value, problem.measure(plan.sites))

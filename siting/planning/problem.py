@@ -1,5 +1,6 @@
 """What a method is given, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from siting.model.study import Study
 from siting.model.travel import Spots, Travel
 from siting.planning.measure import serve, summarise
 from siting.solvers.effort import Effort
+
+MOST_UNITS_SCANNED = 500
 
 
 class Demand(NamedTuple):
@@ -35,6 +38,10 @@ class Problem:
     effort: Effort
     candidates: Sites | None = None  # None when sites may go anywhere
     among: str = "anywhere"
+    # A clustering method works in straight lines. Its centres are then moved to where a site may
+    # stand, and measured in the real problem.
+    settle: Callable[[Sites], Sites] = lambda sites: sites
+    real: "Problem | None" = None
 
     @property
     def weight(self) -> Floats:
@@ -59,12 +66,28 @@ class Problem:
     def existing_spots(self) -> Spots:
         return self.travel.locate_sites(self.study.existing)
 
+    @cached_property
+    def most_clusters(self) -> int:
+        """The distinct spots that need a unit and have none, counted only as far as matters."""
+        wanted = max(self.scenario.units or 0, MOST_UNITS_SCANNED)
+        taken = set(map(tuple, self.existing_spots.tolist()))
+        found: set[tuple[float, ...]] = set()
+        for first in range(0, len(self.spots), 4096):
+            rows = slice(first, first + 4096)
+            found |= set(map(tuple, self.spots[rows][self.weight[rows] > 0].tolist())) - taken
+            if len(found) >= wanted:
+                break
+        return len(found)
+
     def serve(self, new: Sites) -> Service:
         """How the existing units and these new ones serve every accident."""
+        if self.real:
+            return self.real.serve(self.settle(new))
         return serve(self.travel, self.study.existing + new, self.spots)
 
     def measure(self, new: Sites) -> Metrics:
-        return summarise(self.serve(new).travel, self.weight, self.travel.unit, self.radius)
+        unit = (self.real or self).travel.unit
+        return summarise(self.serve(new).travel, self.weight, unit, self.radius)
 
 
 @dataclass(frozen=True, eq=False)

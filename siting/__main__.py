@@ -1,0 +1,3 @@
+from siting.cli.app import main
+
+main()

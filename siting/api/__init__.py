@@ -1,0 +1,1 @@
+"""`plan`, `evaluate` and `compare`: what the command line and Python both call."""

@@ -1,0 +1,111 @@
+"""Make a plan, or measure one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from siting.inputs.study import read_study
+from siting.model.errors import InputError
+from siting.model.measures import Metrics
+from siting.model.result import Optimality, Result
+from siting.model.scenario import Scenario
+from siting.planning.methods import method_for
+from siting.planning.planner import make_plan
+from siting.report.files import save_plan
+from siting.report.record import plan_record
+from siting.report.summary import summary
+
+if TYPE_CHECKING:
+    import folium
+    import geopandas
+    import pandas
+
+
+def plan(accidents: Any, *, progress: Callable[[str], None] | None = None, **options: Any) -> Plan:
+    """Decide how many units to open and where.
+
+    `accidents` is a path, a list of paths, or a DataFrame or GeoDataFrame. Each option of
+    `siting plan --help` is a keyword, as in `plan("crashes.csv", radius="8km", cover="90%")`.
+    `progress` is called with a line of status now and then.
+
+    Bad input raises `InputError`. A target that is missed gives a plan whose `met` is false.
+    """
+    scenario = Scenario.of(accidents, options)
+    method_for(scenario)  # refuse bad options before reading anything
+    progress = progress or (lambda status: None)
+    return Plan(make_plan(scenario, read_study(scenario, progress=progress), progress))
+
+
+def evaluate(accidents: Any, sites: Any = None, **options: Any) -> Plan:
+    """Measure `sites`, a path or a GeoDataFrame, as `plan` measures its own."""
+    if sites is None:
+        raise InputError("evaluate needs --sites, the file of sites to measure.")
+    return plan(accidents, sites=sites, **options)
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """Sites, how well they serve the accidents, and ways to show and keep them."""
+
+    result: Result
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.result.metrics
+
+    @property
+    def met(self) -> bool:
+        """False when there is a target and the plan misses it."""
+        return self.result.met
+
+    @property
+    def optimality(self) -> Optimality | None:
+        return self.result.optimality
+
+    @property
+    def summary(self) -> str:
+        """What the command prints."""
+        return summary(self.result)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `plan.json` holds."""
+        return plan_record(self.result)
+
+    @cached_property
+    def sites(self) -> geopandas.GeoDataFrame:
+        """A point per site, existing units first."""
+        import geopandas
+
+        table = geopandas.pd.DataFrame(self.record["sites"])
+        points = geopandas.points_from_xy(table.pop("lon"), table.pop("lat"))
+        return geopandas.GeoDataFrame(table, geometry=points, crs="EPSG:4326")
+
+    @cached_property
+    def assignments(self) -> pandas.DataFrame:
+        """A row per accident used, with the input's index if it had one."""
+        from siting.report.files import assignment_table
+
+        table = assignment_table(self.result).to_pandas()
+        index = self.result.accidents.index
+        return table if index is None else table.set_axis(index)
+
+    def map(self) -> folium.Map:
+        from siting.report.page import build_map
+
+        return build_map(self.result)
+
+    def save(self, folder: str | PathLike[str] | None = None) -> Path:
+        """Write the report and the other files, by default to `maps/<name>/`."""
+        return save_plan(self.result, None if folder is None else Path(folder))
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def _repr_html_(self) -> str:
+        return str(self.map()._repr_html_())

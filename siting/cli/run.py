@@ -1,0 +1,93 @@
+"""Do a command's work: show progress, save, print the outcome and pick the exit code."""
+
+import json
+import os
+import re
+import sys
+import time
+import webbrowser
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+from siting.model.errors import InputError
+
+BAD_INPUT, TARGET_MISSED, INTERRUPTED = 2, 3, 130
+COMPILING = "Compiling the solvers for this machine. This happens once and takes some seconds."
+
+Work = Callable[[Callable[[str], None]], Any]
+
+
+def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: bool) -> int:
+    status = Status(quiet)
+
+    def plan_and_save() -> tuple[Any, Path]:
+        from siting.compiled import on_first_compile
+
+        with on_first_compile(lambda: status.say(COMPILING)):
+            outcome = work(status.update)
+            status.update("Writing the report")
+            return outcome, outcome.save(out)
+
+    # The work has a thread of its own, so that Ctrl-C is answered even inside a solver.
+    job = ThreadPoolExecutor(1).submit(plan_and_save)
+    try:
+        while not wait([job], timeout=0.1).done:
+            status.draw()
+        status.clear()
+        outcome, folder = job.result()
+    except InputError as error:
+        print(f"Error: {_harmless(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        status.clear()
+        print("Interrupted. Earlier results are intact.", file=sys.stderr, flush=True)
+        os._exit(INTERRUPTED)  # an ordinary exit would wait for the solver's threads
+    report = folder / "report.html"
+    if as_json:
+        print(json.dumps(outcome.record, indent=2))
+    else:
+        print(f"{outcome.summary}\n\nReport: {_harmless(str(report))}")
+    if open_report:
+        webbrowser.open(report.resolve().as_uri())
+    return 0 if outcome.met else TARGET_MISSED
+
+
+class Status:
+    """A line on stderr, redrawn in a terminal and repeated now and then in a log."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.quiet, self.live = quiet, sys.stderr.isatty()
+        self.text, self.drawn = "Starting", ""
+        self.started = self.drawn_at = time.monotonic()
+
+    def update(self, text: str) -> None:
+        self.text = text
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            self.clear()
+            print(text, file=sys.stderr, flush=True)
+
+    def draw(self) -> None:
+        now = time.monotonic()
+        if self.quiet or now - self.drawn_at < (0.5 if self.live else 5):
+            return
+        line, self.drawn_at = f"{now - self.started:3.0f} s  {_harmless(self.text)}", now
+        if self.live:
+            self.clear()
+            self.drawn = line[: (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1]
+            print(self.drawn, end="", file=sys.stderr, flush=True)
+        else:
+            self.say(line)
+
+    def clear(self) -> None:
+        if self.drawn:
+            print("\r" + " " * len(self.drawn), end="\r", file=sys.stderr, flush=True)
+            self.drawn = ""
+
+
+def _harmless(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)

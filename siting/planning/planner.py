@@ -1,0 +1,177 @@
+"""From a scenario and its files to a measured plan."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from siting.model.errors import InputError
+from siting.model.places import Sites
+from siting.model.result import Geometry, KMeansNeed, Result, Shortfall
+from siting.model.scenario import Scenario
+from siting.model.study import Study
+from siting.model.travel import Travel
+from siting.planning.insights import gather_insights
+from siting.planning.measure import meets, serve, summarise
+from siting.planning.methods import method_for
+from siting.planning.problem import Problem, Solution
+from siting.solvers.effort import Effort
+from siting.travel.straight import StraightLine
+from siting.travel.surfaces import Plane, Sphere
+
+if TYPE_CHECKING:
+    from siting.travel.roads import RoadTravel
+
+
+def make_plan(
+    scenario: Scenario,
+    study: Study,
+    progress: Callable[[str], None] = lambda status: None,
+    travel: Travel | None = None,
+) -> Result:
+    """`travel`, if given, is what `travel_for` made for the same accidents and travel options."""
+    method = method_for(scenario)
+    travel = travel or travel_for(scenario, study)
+    spots = travel.locate_accidents(study.accidents)
+    problem = Problem(scenario, study, travel, spots, Effort(scenario.seed, None, progress))
+    roads = _roads(problem)
+    notices = study.notices + (roads.check_on_network(spots) if roads else ())
+
+    progress("Planning")
+    problem = _straightened(problem) if method.clusters else _with_candidates(problem)
+    solution = method.solve(_timed(problem, scenario.time_limit))
+    if scenario.explain:
+        from siting.planning.k_rules import explain
+
+        solution = explain(problem, solution)
+
+    progress("Measuring")
+    if problem.real:
+        problem, solution = problem.real, _settled(problem, solution)
+    sites = _numbered(study.existing + solution.sites)
+    service = serve(travel, study.existing + solution.sites, spots)
+    metrics = summarise(service.travel, problem.weight, travel.unit, problem.radius)
+    met = meets(metrics.covered, scenario.target)
+    straight = isinstance(travel, StraightLine) and travel
+    return Result(
+        scenario=scenario,
+        study=study,
+        sites=sites,
+        service=service,
+        metrics=metrics,
+        met=met,
+        travel=travel.description,
+        geometry=Geometry(straight.surface.crs, straight.per_m, straight.delay_min)
+        if straight
+        else None,
+        choice=solution.choice,
+        optimality=solution.optimality if study.sites is None else None,
+        sweep=solution.sweep,
+        shortfall=None if met else solution.shortfall or Shortfall(impossible=False),
+        kmeans_need=_kmeans_need(problem, solution, metrics.covered) if met else None,
+        road_map=roads.road_map(travel.locate_sites(sites), spots) if roads else None,
+        insights=gather_insights(problem, sites, service),
+        explanation=solution.explanation,
+        notices=notices + solution.notices,
+    )
+
+
+def travel_for(scenario: Scenario, study: Study) -> Travel:
+    delay_min = scenario.delay.value if scenario.delay else 0.0
+    if study.roads is not None:
+        from siting.travel.roads import RoadTravel
+
+        return RoadTravel(study.roads, scenario)
+    if study.matrix is not None:
+        from siting.travel.table import TableTravel
+
+        for name, quantity in ("radius", scenario.radius), ("delay", scenario.delay):
+            if quantity and quantity.unit != study.matrix.unit:
+                kind = "distances" if study.matrix.unit == "m" else "times"
+                raise InputError(f"--matrix holds {kind}, so --{name} {quantity} cannot apply.")
+        return TableTravel(study.matrix, delay_min)
+    if scenario.distance == "projected":
+        plane = Plane.fitting(study.accidents.lonlat, study.crs)
+        return StraightLine(plane, scenario.speed, delay_min)
+    return StraightLine(Sphere(), scenario.speed, delay_min)
+
+
+def _roads(problem: Problem) -> "RoadTravel | None":
+    return None if problem.study.roads is None else problem.travel  # type: ignore[return-value]
+
+
+def _with_candidates(problem: Problem) -> Problem:
+    study = problem.study
+    if study.candidates is not None:
+        candidates, among = study.candidates, "candidates"
+    elif (roads := _roads(problem)) and study.sites is None:
+        candidates, among = roads.road_sites(problem.spots, study.area), "road sites"
+    else:
+        return problem
+    if (problem.scenario.units or 0) > len(candidates):
+        raise InputError(
+            f"--units {problem.scenario.units} is more than the {len(candidates):,} {among}."
+        )
+    return replace(problem, candidates=candidates, among=among)
+
+
+def _straightened(problem: Problem) -> Problem:
+    """The problem as a clustering method sees it, with the way back to real sites."""
+    roads, area = _roads(problem), problem.study.area
+
+    def settle(sites: Sites) -> Sites:
+        if area is not None:
+            from siting.planning.area import pull_inside
+
+            sites = replace(sites, lonlat=pull_inside(area, sites.lonlat))
+        return roads.move_to_road(sites) if roads else sites
+
+    if roads:
+        travel = StraightLine(Sphere())
+        spots = travel.locate_accidents(problem.study.accidents)
+        return replace(problem, travel=travel, spots=spots, real=problem, settle=settle)
+    return replace(problem, real=problem, settle=settle)
+
+
+def _settled(straight: Problem, solution: Solution) -> Solution:
+    """The plan with its centres moved to where sites may stand, and its WCSS from there."""
+    sites = straight.settle(solution.sites)
+    if np.array_equal(sites.lonlat, solution.sites.lonlat):
+        return solution
+    spots = straight.travel.locate_sites(straight.study.existing + sites)
+    offsets = straight.spots - spots[straight.travel.nearest(spots, straight.spots)[0][:, 0]]
+    wcss = float(((offsets**2).sum(axis=1) * straight.weight).sum())
+    return replace(solution, sites=sites, optimality=replace(solution.optimality, value=wcss))
+
+
+def _timed(problem: Problem, seconds: float | None) -> Problem:
+    if seconds is None:
+        return problem
+    return replace(problem, effort=replace(problem.effort, deadline=time.monotonic() + seconds))
+
+
+def _kmeans_need(problem: Problem, solution: Solution, covered: float | None) -> KMeansNeed | None:
+    scenario = problem.scenario
+    if scenario.chosen_method != "cover" or scenario.matrix is not None or not covered:
+        return None
+    from siting.planning.kmeans_need import kmeans_need
+
+    share = scenario.target if scenario.units is None and scenario.target else covered
+    seconds = scenario.time_limit and max(0.5, 0.03 * scenario.time_limit)
+    return kmeans_need(_timed(_straightened(problem), seconds), solution, share)
+
+
+def _numbered(sites: Sites) -> Sites:
+    """Give each site an id of its own and a name. Those that came with the site are kept."""
+    ids, taken, seen = [], set(sites.ids), set()
+    for number, own in enumerate(sites.ids, 1):
+        label = own or str(number)
+        while label in seen or (label != own and label in taken):
+            label += "+"
+        seen.add(label)
+        ids.append(label)
+    kinds = np.where(sites.existing, "Existing unit", "Unit")
+    names = (name or f"{kind} {id}" for name, kind, id in zip(sites.names, kinds, ids, strict=True))
+    return replace(sites, ids=tuple(ids), names=tuple(names))
