@@ -1,0 +1,83 @@
+"""Flat views of the Earth to draw shapes in, and the way back to GeoJSON."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.affinity import translate
+
+from siting.model.arrays import Floats
+from siting.model.quantities import EARTH_RADIUS_M
+
+STEP_DEG = 0.25  # edges this short stray from the great circle by some metres at most
+
+
+def unit_vectors(lonlat: Floats) -> Floats:
+    lon, lat = np.radians(lonlat).T
+    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+
+
+def lonlat_of(xyz: Floats) -> Floats:
+    x, y, z = xyz.T
+    return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+
+
+def axes_at(middle: Floats) -> Floats:
+    """Three unit vectors at right angles, right-handed, the last of them along `middle`."""
+    up = middle / np.linalg.norm(middle) if middle.any() else np.array([1.0, 0, 0])
+    across = np.cross(np.eye(3)[np.abs(up).argmin()], up)
+    across /= np.linalg.norm(across)
+    return np.array([across, np.cross(up, across), up])
+
+
+class Stereographic:
+    """Keeps shapes, and shows all the Earth but the point opposite `middle`. In metres there."""
+
+    def __init__(self, middle: Floats) -> None:
+        self._axes = axes_at(middle)
+
+    def xy(self, lonlat: Floats) -> Floats:
+        local = unit_vectors(lonlat) @ self._axes.T
+        return 2 * EARTH_RADIUS_M * local[:, :2] / np.maximum(1 + local[:, 2:], 1e-9)
+
+    def lonlat(self, xy: Floats) -> Floats:
+        half = xy / (2 * EARTH_RADIUS_M)
+        return lonlat_of(np.column_stack([2 * half, 1 - (half**2).sum(axis=1)]) @ self._axes)
+
+
+class Projection:
+    """The plane that a projected plan was measured in, in metres."""
+
+    def __init__(self, crs: str) -> None:
+        import pyproj
+
+        self._unit_m = pyproj.CRS(crs).axis_info[0].unit_conversion_factor
+        self._transform = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform
+
+    def xy(self, lonlat: Floats) -> Floats:
+        return np.column_stack(self._transform(*lonlat.T.tolist())) * self._unit_m
+
+    def lonlat(self, xy: Floats) -> Floats:
+        return np.column_stack(self._transform(*(xy.T / self._unit_m), direction="INVERSE"))
+
+
+def in_degrees(ring: Floats, to_lonlat: Any) -> shapely.Geometry:
+    """A closed ring with straight edges as a shape in degrees, cut at the 180th meridian."""
+    lonlat = to_lonlat(ring)
+    for _ in range(20):  # halve the long edges; those that pass near a pole need it most
+        steps = np.abs((np.diff(lonlat, axis=0) + 180) % 360 - 180)
+        if not len(long := np.flatnonzero(steps.max(axis=1) > STEP_DEG)):
+            break
+        ring = np.insert(ring, long + 1, (ring[long] + ring[long + 1]) / 2, axis=0)
+        lonlat = to_lonlat(ring)
+    lon, lat = lonlat.T
+    lon = lon - 360 * np.append(0, np.rint(np.diff(lon) / 360).cumsum())
+    if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
+        pole = np.copysign(90, (lat[1:] * np.abs(np.diff(lon))).sum())
+        lon, lat = np.append(lon, lon[[-1, 0]]), np.append(lat, [pole, pole])
+    shape = shapely.polygons(np.column_stack([lon, lat]))
+    shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    if np.abs(lon).max() <= 180:
+        return shape
+    turns = [translate(shape, turn) for turn in (-360, 0, 360)]
+    return shapely.union_all(turns, grid_size=1e-7) & shapely.box(-180, -90, 180, 90)
