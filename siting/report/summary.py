@@ -1,0 +1,90 @@
+"""The short account of a plan that the terminal shows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.options import quantity
+from siting.model.result import Result
+from siting.model.text import printable
+from siting.report import sentences
+from siting.report.naming import command
+from siting.report.wording import counted, format_share, format_travel, listed
+
+MOST_EXISTING_LISTED = 50
+PUBLIC_NOTE = "Only report.html is made for the public: the files beside it hold positions."
+
+
+def summary(result: Result) -> str:
+    """Plain text, safe to print: the answer, its figures, the input, and what to try next."""
+    answer = [
+        sentences.headline(result),
+        sentences.proof(result),
+        sentences.choice_note(result),
+        sentences.kmeans_note(result),
+        *sentences.shortfall_notes(result),
+    ]
+    notices = [*result.notices, *([PUBLIC_NOTE] if result.scenario.public else [])]
+    notes = [f"Note: {notice}" for notice in notices]
+    return paragraphs(answer, _figures(result), _input(result), notes, _next_step(result))
+
+
+def paragraphs(*blocks: list[str]) -> str:
+    joined = ("\n".join(printable(line) for line in block if line) for block in blocks)
+    return "\n\n".join(filter(None, joined))
+
+
+def _figures(result: Result) -> list[str]:
+    insights, holdout = result.insights, result.insights.holdout
+    rows = {
+        "Held out": holdout and holdout.metrics,
+        "Held out, existing alone": holdout and result.new_units and holdout.before,
+        "Planning data" if holdout else "Service": result.metrics,
+        "Existing alone": result.new_units and insights.before,
+    }
+    lines = [f"{title}: {sentences.figures(result, row)}." for title, row in rows.items() if row]
+    if groups := (holdout.groups if holdout and holdout.groups else insights.groups):
+        name, metrics = groups[0].name, groups[0].metrics
+        covered = "" if metrics.covered is None else f"{format_share(metrics.covered)} covered, "
+        mean = format_travel(metrics.mean, metrics.unit)
+        lines.append(
+            f"Worst served of {counted(len(groups), 'group')}: {name} ({covered}mean {mean})."
+        )
+    if len(existing := np.flatnonzero(result.sites.existing)):
+        names = [result.sites.names[row] for row in existing[:MOST_EXISTING_LISTED]]
+        lines.append(f"Existing units: {listed(names, len(existing))}.")
+    return lines
+
+
+def _input(result: Result) -> list[str]:
+    intake = result.study.intake
+    lines = [f"Used {intake.used:,} of {counted(intake.rows, 'row')}. Where: {intake.place}."]
+    if skipped := intake.skipped_counts:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in skipped.items())
+        lines.append(f"Skipped: {reasons}. See skipped.csv.")
+    if weightless := int((result.accidents.weight == 0).sum()):
+        lines.append(f"With weight 0, and so in no figure: {counted(weightless, 'accident')}.")
+    return [*lines, result.travel]
+
+
+def _next_step(result: Result) -> list[str]:
+    """A rule for the number of units is no service standard, so offer one that fits the data."""
+    p90 = result.metrics.p90
+    if result.choice.rule not in sentences.RULES or result.scenario.radius or not p90:
+        return []
+    rounded = float(f"{p90:.1g}")
+    if result.metrics.unit == "min":
+        radius = f"{max(round(p90), 1)}min"
+    else:
+        radius = f"{rounded / 1000:.0f}km" if rounded >= 1000 else f"{max(rounded, 10):.0f}m"
+    question = replace(
+        result.scenario,
+        radius=quantity("m", "min", example="8km")(radius),
+        max_units=type(result.scenario).max_units,
+        explain=False,
+        **dict.fromkeys(["method", "choose_k", "starts", "max_iter", "init", "name"]),
+    )
+    return [
+        f"For the fewest units that reach every accident within {radius}:",
+        f"  {command(question)}",
+    ]
