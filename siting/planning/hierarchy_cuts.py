@@ -1,0 +1,120 @@
+"""One hierarchy of the accidents, and the plans that cutting it gives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.arrays import Floats, Ints
+from siting.model.explanation import Dendrogram, Explanation
+from siting.planning.clustering import Clustering
+from siting.planning.problem import MOST_UNITS_SCANNED, Problem, Solution
+from siting.solvers.agglomerate import agglomerate
+from siting.solvers.divisive import divide
+from siting.solvers.hierarchy import Hierarchy
+from siting.solvers.kmeans import STARTS
+from siting.solvers.single_linkage import single_linkage
+
+FEWEST_LEAVES, MOST_LEAVES, SPARE_LEAVES = 24, 60, 8
+_SCATTERS = ("ward", "divisive")  # their heights are not distances
+
+
+class Cuts(Clustering):
+    def __init__(self, problem: Problem, linkage: str) -> None:
+        super().__init__(problem)
+        problem.effort.progress(f"Building the {linkage} hierarchy")
+        self.linkage, self.tree = linkage, self._grow(linkage)
+        spots, weight, of_accident = problem.demand
+        self._moments = np.column_stack([spots * weight[:, None], weight])[self.tree.order]
+        self._spots = spots[self.tree.order]
+        self._counted = of_accident[of_accident >= 0]
+
+    def fit(self, units: int) -> Solution:
+        return self.plan_at(self._centres(units))
+
+    def clusters(self, plan: Solution) -> Ints:
+        return self._site_of_spot(len(plan.sites))[self._counted]
+
+    def finish(self, units: int) -> Solution:
+        """The plan with its clusters and its dendrogram."""
+        site, spot = self._site_of_spot(units), self._spot_of_accident()
+        explanation = Explanation(clusters=site[spot], dendrogram=self.dendrogram(units, site))
+        return replace(self.fit(units), explanation=explanation, notices=self._notices())
+
+    def dendrogram(self, units: int, site_of_spot: Ints | None = None) -> Dendrogram:
+        tree, cut = self.tree, self.problem.scenario.cut
+        wanted = min(max(FEWEST_LEAVES, units + SPARE_LEAVES), MOST_LEAVES)
+        leaves = min(wanted, len(tree.splits) + 1)
+        ranks = np.argsort(tree.splits[: leaves - 1])
+        site = np.full(leaves, -1)
+        cut_m = None
+        if units <= leaves:
+            if site_of_spot is not None:
+                site = site_of_spot[tree.order[tree.starts(leaves)]]
+            cut_m = cut.value if cut and site_of_spot is not None else self._between_levels(units)
+        return Dendrogram(
+            linkage=self.linkage,
+            distances=self.linkage not in _SCATTERS,
+            accidents=np.bincount(tree.labels(leaves)[self._spot_of_accident()]),
+            site=site,
+            heights_m=tree.heights[ranks],
+            ranks=ranks,
+            units=units,
+            cut_m=cut_m,
+        )
+
+    def _grow(self, linkage: str) -> Hierarchy:
+        scenario, (spots, weight, _) = self.problem.scenario, self.problem.demand
+        radius_m = self.surface.radius_m
+        if linkage == "divisive":
+            scanned = MOST_UNITS_SCANNED if scenario.target and not scenario.choose_k else 0
+            deepest = max(scenario.units or scanned, scenario.max_units, MOST_LEAVES) + 1
+            search = scenario.seed, scenario.starts or STARTS, self.kmeans.model.max_rounds
+            return divide(spots, weight, deepest, radius_m, *search)
+        if linkage == "single":
+            tree = single_linkage(spots)
+        else:
+            tree = agglomerate(spots, weight, linkage, radius_m)
+        if linkage in ("ward", "average"):
+            return tree
+        return replace(tree, heights=self.surface.length_m(tree.heights))
+
+    def _centres(self, units: int) -> Floats:
+        """The weighted means of the clusters, from left to right."""
+        starts = self.tree.starts(units)
+        sums = np.add.reduceat(self._moments, starts)
+        means = sums[:, :3] / sums[:, 3:]
+        # Accidents that balance at the Earth's core have no mean on its surface.
+        balanced = np.isfinite(self.surface.radius_m) & (np.linalg.norm(means, axis=1) < 1)
+        return np.where(balanced[:, None], self._spots[starts], means)
+
+    def _site_of_spot(self, units: int) -> Ints:
+        return np.argsort(self.order_of(self._centres(units)))[self.tree.labels(units)]
+
+    def _spot_of_accident(self) -> Ints:
+        """An accident of weight 0 goes with the nearest one that weighs something."""
+        spots, _, of_accident = self.problem.demand
+        spot = of_accident.copy()
+        if (weightless := spot < 0).any():
+            from scipy.spatial import KDTree
+
+            spot[weightless] = KDTree(spots).query(self.problem.spots[weightless])[1]
+        return spot
+
+    def _between_levels(self, units: int) -> float:
+        levels = self.tree.levels
+        if not len(levels):
+            return 0.0
+        above = levels[units - 2] if units > 1 else 1.5 * levels[0]
+        below = levels[units - 1] if units <= len(levels) else above / 1.5
+        return float(np.sqrt(above * below))
+
+    def _notices(self) -> tuple[str, ...]:
+        if self.tree.exact_joins is None:
+            return ()
+        groups = len(self.tree.order) - self.tree.exact_joins
+        height_m = self.tree.heights[groups - 1]
+        return (
+            f"Average linkage is approximate for this many accidents: it joined them exactly up "
+            f"to a height of {height_m:,.0f} m, and went on from the centres of the {groups:,} "
+            "weighted micro-clusters left there.",
+        )
