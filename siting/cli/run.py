@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import time
 import webbrowser
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from siting.model.errors import InputError
+from siting.model.text import printable
 
 BAD_INPUT, TARGET_MISSED, INTERRUPTED = 2, 3, 130
 COMPILING = "Compiling the solvers for this machine. This happens once and takes some seconds."
@@ -38,7 +38,8 @@ def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: b
         status.clear()
         outcome, folder = job.result()
     except InputError as error:
-        print(f"Error: {_harmless(str(error))}", file=sys.stderr)
+        message = "\n".join(map(printable, str(error).splitlines()))
+        print(f"Error: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         status.clear()
@@ -48,7 +49,7 @@ def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: b
     if as_json:
         print(json.dumps(outcome.record, indent=2))
     else:
-        print(f"{outcome.summary}\n\nReport: {_harmless(str(report))}")
+        print(f"{outcome.summary}\n\nReport: {printable(str(report))}")
     if open_report:
         webbrowser.open(report.resolve().as_uri())
     return 0 if outcome.met else TARGET_MISSED
@@ -74,7 +75,7 @@ class Status:
         now = time.monotonic()
         if self.quiet or now - self.drawn_at < (0.5 if self.live else 5):
             return
-        line, self.drawn_at = f"{now - self.started:3.0f} s  {_harmless(self.text)}", now
+        line, self.drawn_at = f"{now - self.started:3.0f} s  {printable(self.text)}", now
         if self.live:
             self.clear()
             self.drawn = line[: (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1]
@@ -86,8 +87,3 @@ class Status:
         if self.drawn:
             print("\r" + " " * len(self.drawn), end="\r", file=sys.stderr, flush=True)
             self.drawn = ""
-
-
-def _harmless(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)

@@ -11,7 +11,7 @@ from siting.model.places import Sites
 from siting.model.result import Optimality
 from siting.planning.choose_units import choose_units
 from siting.planning.problem import Problem, Solution
-from siting.solvers.kmeans import MAX_ROUNDS, STARTS, KMeans, Run
+from siting.solvers.kmeans import MAX_ROUNDS, KMeans, Run
 from siting.travel.straight import StraightLine
 
 
@@ -79,7 +79,7 @@ class Fitter:
     def _run(self, units: int) -> Run:
         scenario = self.scenario
         random = scenario.init_file is None and scenario.init == "random"
-        return self.model.fit(units, scenario.seed, scenario.starts or STARTS, random)
+        return self.model.fit(units, scenario.seed, scenario.starts, random)
 
     def _order(self, run: Run) -> Ints:
         return in_reading_order(self.surface.lonlat(run.centres[self.fixed :]))

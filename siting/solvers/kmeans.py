@@ -1,12 +1,17 @@
 """Weighted k-means on the plane or the sphere.
 
-The search runs on a few thousand cells that stand for the points: several starts, then
-breathing (Fritzke 2020), which adds a few centres and takes the least useful away again. The
-winner then runs on finer cells, and last on the points until nothing changes.
+The search runs on cells that stand for the points. It makes several starts, then tries swaps on
+the best runs: some centres go elsewhere, either at random or by breathing (add a few, then take
+the least useful away). The survivors go on with finer cells, and the winner with the points
+themselves until nothing changes.
 """
 
-from dataclasses import dataclass, field, replace
+import math
+from bisect import insort
+from dataclasses import dataclass, field
 from functools import cache
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +19,29 @@ from siting.model.arrays import Floats
 from siting.solvers.kmeans_seeds import add_centres, draw_centres, drop_centres
 from siting.solvers.kmeans_tree import SCATTER, WEIGHT, Tree, run_rounds
 
-STARTS = 3
+STARTS = 10
 MAX_ROUNDS = 1000
 _ROUNDS_PER_CALL = 32
-_ROUGH, _FINE = 1e-4, 1e-6  # a trial stops once a round gains less than this share of the WCSS
+_ROUGH = 1e-3  # a first look stops once a round gains less than this share of the WCSS
+_PROMISING = 1.025  # times the best WCSS, after that look
+_SAME = 2e-5  # runs that differ by less have found the same plan
+_PARENTS = 5
+
+
+class _Stage(NamedTuple):
+    cells: int  # for up to 31 centres; doubled as they double
+    trials: int
+    settled: float
+    survivors: int
+    margin: float  # how far behind the best a survivor may be: coarse cells misjudge by this much
+
+
+_STAGES = (
+    _Stage(512, 60, 1e-4, 16, 0.02),
+    _Stage(2048, 12, 1e-5, 4, 0.003),
+    _Stage(16384, 0, 1e-5, 1, 0.0),
+)
+_by_wcss = attrgetter("wcss")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +61,8 @@ class Run:
 
     def then(self, later: "Run", swapped: bool = False) -> "Run":
         swaps = (*self.swaps, self.rounds) if swapped else self.swaps
-        return replace(later, trail=self.trail + later.trail, swaps=swaps)
+        trail = self.trail + later.trail
+        return Run(later.centres, later.wcss, later.weight, later.converged, trail, swaps)
 
 
 @dataclass(eq=False)
@@ -54,22 +79,32 @@ class KMeans:
         self.tree = Tree.of(self.xyz, self.weight)
         self._cells = cache(self.tree.coarsened)
 
-    def fit(self, count: int, seed: int = 0, starts: int = STARTS, random: bool = False) -> Run:
+    def fit(
+        self, count: int, seed: int = 0, starts: int | None = None, random: bool = False
+    ) -> Run:
         """The best run found for `count` free centres. It depends on no other count."""
-        rng = np.random.default_rng([seed, count])
         if count == 0:
             return self.from_centres(self.fixed[:0])
-        cell_count = max(1024, 1 << (32 * (count + len(self.fixed))).bit_length())
-        cells = self._cells(cell_count)
+        rng = np.random.default_rng([seed, count])
+        total = count + len(self.fixed)
+        # Few centres have few good plans to choose from; many make the plans differ little.
+        thoroughness = min(1.0, (count + 2) / 10, max(24 / total, 0.1)) * (total > 1)
+        starts = starts or max(round(STARTS * min(1.0, 24 / total)), 1)
+        scale = 1 << (total // 32).bit_length()
         seeding = draw_centres if random else add_centres
-        runs = (
-            self._lloyd(cells, seeding(cells.points, self.fixed, count, rng), _ROUGH, rng)
-            for _ in range(starts)
-        )
-        best = self._breathe(cells, min(runs, key=lambda run: run.wcss), rng)
-        if (finer := self._cells(16 * cell_count)) is not self.tree:
-            best = best.then(self._lloyd(finer, best.centres, _FINE, rng))
-        return best.then(self._lloyd(self.tree, best.centres, 0.0, rng))
+        pool: list[Run] = []
+        for stage in _STAGES:
+            cells = self._cells(stage.cells * scale)
+            pool = [self._go_on(cells, run, stage.settled, rng) for run in pool] or [
+                self._lloyd(cells, seeding(cells.points, self.fixed, count, rng), _ROUGH, rng)
+                for _ in range(starts)
+            ]
+            pool.sort(key=_by_wcss)
+            for trial in range(round(stage.trials * thoroughness)):
+                self._try_swap(cells, pool, trial % 3 == 0 or count > 40, stage.settled, rng)
+            pool = pool[: math.ceil(stage.survivors * thoroughness) or 1]
+            pool = [run for run in pool if run.wcss <= pool[0].wcss * (1 + stage.margin)]
+        return self._go_on(self.tree, pool[0], 0.0, rng)
 
     def from_centres(self, centres: Floats) -> Run:
         """Plain Lloyd, once."""
@@ -80,23 +115,29 @@ class KMeans:
         """Of all the points, with these centres (the fixed ones among them)."""
         return float(self._totals(self.tree, centres)[:, SCATTER].sum())
 
-    def _breathe(self, cells: Tree, best: Run, rng: np.random.Generator) -> Run:
-        free = len(best.centres) - len(self.fixed)
-        if len(best.centres) == 1:
-            return best
-        depths = np.geomspace(max(min(free, 4), free / 8), 1, BREATHS if free <= 32 else 6)
-        for depth in depths.round().astype(int).tolist():
-            while best.wcss > 0:
-                crowd = add_centres(cells.points, best.centres, depth, rng)
-                crowded = self._lloyd(cells, crowd, 10 * _ROUGH, rng)
-                thinned = drop_centres(crowded.centres, crowded.weight, len(self.fixed), depth)
-                trial = self._lloyd(cells, thinned, _ROUGH, rng)
-                gain = 1 - trial.wcss / best.wcss
-                if gain > _ROUGH:
-                    best = best.then(trial, swapped=True)
-                if gain < 10 * _ROUGH:
-                    break
-        return best
+    def _try_swap(
+        self, cells: Tree, pool: list[Run], breathe: bool, settled: float, rng: np.random.Generator
+    ) -> None:
+        """Move a few centres of a good run elsewhere; the outcome joins the sorted `pool`."""
+        parent = pool[rng.integers(min(len(pool), _PARENTS))]
+        fixed, total = len(self.fixed), len(parent.centres)
+        most = max(5, total // 8) if breathe else 3
+        moved = int(rng.integers(min(most, total - fixed))) + 1
+        crowd = add_centres(cells.points, parent.centres, moved, rng)
+        if breathe:
+            crowded = self._lloyd(cells, crowd, 3 * _ROUGH, rng)
+            start = drop_centres(crowded.centres, crowded.weight, fixed, moved)
+        else:
+            start = crowd[:total]
+            start[fixed + rng.permutation(total - fixed)[:moved]] = crowd[total:]
+        run = self._lloyd(cells, start, _ROUGH, rng)
+        if run.wcss < _PROMISING * pool[0].wcss:
+            run = self._go_on(cells, run, settled, rng)
+            if not any(math.isclose(run.wcss, known.wcss, rel_tol=_SAME) for known in pool):
+                insort(pool, parent.then(run, swapped=True), key=_by_wcss)
+
+    def _go_on(self, tree: Tree, run: Run, settled: float, rng: np.random.Generator) -> Run:
+        return run.then(self._lloyd(tree, run.centres, settled, rng))
 
     def _lloyd(self, tree: Tree, centres: Floats, settled: float, rng: np.random.Generator) -> Run:
         fixed, totals = len(self.fixed), np.empty((len(centres), 5))
@@ -128,6 +169,3 @@ class KMeans:
         totals = np.empty((len(centres), 5))
         run_rounds(*tree, len(centres), self.sphere_m, 0.0, np.stack([centres, centres]), totals)
         return totals
-
-
-BREATHS = 12
