@@ -1,0 +1,150 @@
+"""A problem as the solvers for full cover and center see it, and their plans as sites."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from siting.model.arrays import Bools, Floats, Ints
+from siting.model.places import Sites
+from siting.planning.area import inside, pull_inside
+from siting.planning.problem import Problem
+from siting.solvers.discs import Discs
+from siting.solvers.ground import Ground, Plan
+from siting.solvers.ground_anywhere import Anywhere
+from siting.solvers.ground_listed import Listed
+from siting.solvers.meter import SECOND, Meter
+from siting.travel.straight import StraightLine
+
+ROUNDING_M = 0.02  # more than writing a site's position can move it
+EDGE_POINTS = 4000
+MOST_CENTRES = 200_000
+
+
+class _Setting:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.spots = problem, problem.demand.spots
+
+    @cached_property
+    def standing(self) -> Floats:
+        """Each demand spot's travel from the existing units."""
+        if not len(self.problem.study.existing):
+            return np.full(len(self.spots), np.inf)
+        return self.problem.travel.nearest(self.problem.existing_spots, self.spots)[1][:, 0]
+
+
+class AtCandidates(_Setting):
+    """The solvers' distances are the travel itself."""
+
+    precision = 0.0
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        assert problem.candidates is not None
+        self.candidates = problem.candidates
+        self._sites = problem.travel.locate_sites(problem.candidates)
+        closest, least = problem.travel.nearest(self._sites, self.spots)
+        self._closest, self.least = closest[:, 0], least[:, 0]
+
+    def ground(self, rows: Bools, margin_m: float = 0.0) -> Ground:
+        spots, standing, closest = self.spots[rows], self.standing[rows], self._closest[rows]
+        return Listed(self.problem.travel, self._sites, spots, standing, closest)
+
+    def distance(self, travel: float) -> float:
+        return travel
+
+    def travel(self, distance: float) -> float:
+        return distance
+
+    def sites(self, plan: Plan) -> Sites:
+        return self.candidates.take(plan)
+
+    def plan(self, sites: Sites) -> Plan:
+        spots = self.problem.travel.locate_sites(sites)
+        near = np.flatnonzero(np.isin(self._sites[:, 0], spots[:, 0]))
+        numbers = {tuple(self._sites[number]): number for number in near}
+        return np.array([numbers[key] for key in map(tuple, spots) if key in numbers], int)
+
+
+class InTheOpen(_Setting):
+    """The solvers' distances are chords, and they know nothing of the study area."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        assert isinstance(problem.travel, StraightLine)
+        self.line, self.surface = problem.travel, problem.travel.surface
+        self.least = np.full(len(self.spots), self.line.delay_min)
+        self.precision = ROUNDING_M * self.line.per_m
+
+    def ground(self, rows: Bools, margin_m: float = 0.0) -> Ground:
+        standing_m = (self.standing[rows] - self.line.delay_min) / self.line.per_m
+        standing = np.where(np.isfinite(standing_m), self.surface.chord_m(standing_m), np.inf)
+        return Anywhere(
+            self.spots[rows], standing, 1 / self.surface.radius_m, self._nearest, margin_m
+        )
+
+    def distance(self, travel: float) -> float:
+        return self.line.chord_m(travel)
+
+    def travel(self, distance: float) -> float:
+        return float(self.line.cost(distance))
+
+    def sites(self, plan: Plan) -> Sites:
+        return Sites.at(pull_inside(self.problem.study.area, self.surface.lonlat(plan)))
+
+    def plan(self, sites: Sites) -> Plan:
+        return self.line.locate_sites(sites)
+
+    def fenced(self, sites: Sites, binding: Floats, distance: float) -> AtCandidates:
+        """For when free sites do not do inside the study area: candidates that are all in it.
+
+        They are these sites, the accidents, points along the edge, and the centres of the
+        fullest discs over the `binding` spots.
+        """
+        area, places = self.problem.study.area, [self.surface.lonlat(self.spots)]
+        if len(binding):
+            centres = Discs(binding, distance, 1 / self.surface.radius_m).fullest(MOST_CENTRES)
+            places += [] if centres is None else [Sites.at(self.surface.lonlat(centres)).lonlat]
+        if area is not None:
+            import shapely
+
+            along = np.linspace(0, 1, EDGE_POINTS)
+            edge = area.buffer(-2e-7).boundary
+            places += [
+                shapely.get_coordinates(
+                    shapely.line_interpolate_point(edge, along, normalized=True)
+                )
+            ]
+        more = [Sites.at(lonlat).lonlat for lonlat in places[1:]]
+        more = [lonlat[inside(area, lonlat)] for lonlat in more]
+        lonlat = np.concatenate([sites.lonlat, pull_inside(area, places[0]), *more])
+        return AtCandidates(replace(self.problem, candidates=Sites.at(np.unique(lonlat, axis=0))))
+
+    def _nearest(self, sites: Floats, points: Floats) -> tuple[Ints, Floats]:
+        site = self.line.nearest(sites, points)[0][:, 0]
+        if not len(sites):
+            return site, np.full(len(points), np.inf)
+        step = points - sites[site]
+        return site, np.sqrt(np.einsum("ij,ij->i", step, step))
+
+
+Setting = AtCandidates | InTheOpen
+
+
+def setting_of(problem: Problem) -> Setting:
+    return InTheOpen(problem) if problem.candidates is None else AtCandidates(problem)
+
+
+def meter_for(problem: Problem, share_of_time: float = 1.0) -> Meter:
+    """The default work grows with the spots: little for a few, 16 s for a city, 36 s at most."""
+    spots = len(problem.demand.spots)
+    seconds = min(0.5 + spots / 25, 16) + min(spots / 5000, 20)
+    return Meter.start(problem.effort.part(share_of_time), seconds * SECOND)
+
+
+def share_before_fencing(setting: Setting) -> float:
+    """The share of a time limit to spend before sites may have to be fenced into the area."""
+    area = setting.problem.study.area
+    if isinstance(setting, AtCandidates) or area is None:
+        return 0.95
+    return 0.6 if area.convex_hull.area > 1.000001 * area.area else 0.9

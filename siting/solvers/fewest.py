@@ -1,0 +1,81 @@
+"""The fewest sites that bring every row within a radius, and how few any plan could have."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from siting.solvers.ground import Ground, Plan
+from siting.solvers.meter import SECOND, Meter
+from siting.solvers.refute import refute
+from siting.solvers.set_bound import Relaxation
+
+
+class Fewest:
+    """Search and bound take turns, each turn longer than the last, until they meet."""
+
+    def __init__(
+        self, ground: Ground, radius: float, meter: Meter, report: Callable[[int, int], None]
+    ) -> None:
+        self.ground, self.radius, self.meter, self.report = ground, radius, meter, report
+        self.weight = np.zeros(len(ground.standing))
+        self.plan = self._trial = ground.first_cover(radius, self.weight, meter)
+        self.bound = 1
+        self._stride = len(self.plan) // 8 + 1
+        self._relaxation: Relaxation | None = None
+
+    @property
+    def gap(self) -> int:
+        return len(self.plan) - self.bound
+
+    def solve(self, known_bound: int = 1) -> tuple[Plan, int]:
+        self.bound, meter = known_bound, self.meter
+        work = 0.02 * SECOND + 30 * self.ground.least_work
+        self._descend(meter.part(min(6 * work, meter.share(0.3))), work / 2)
+        while self.gap and meter.running:
+            self._relax(meter.part(min(2 * work, meter.share(0.5))))
+            self._descend(meter.part(2 * work), work)
+            self._branch(meter.part(2 * work))
+            work *= 2
+        self._relax(meter, at_least_once=True)
+        return self.ground.settle(self.plan, self.radius, meter), self.bound
+
+    def _descend(self, meter: Meter, patience: float) -> None:
+        """Drop sites, many at a time while that is easy."""
+        while self.gap and meter.running:
+            self.report(len(self.plan), self.bound)
+            units = len(self.plan) - min(self._stride, self.gap)
+            allowed = meter.part(patience if self._stride > 1 else meter.left)
+            start = self._trial if len(self._trial) >= units else self.plan
+            self._trial, covered = self.ground.search(
+                start, units, self.radius, self.weight, allowed
+            )
+            if covered:
+                self.plan = self._trial = self.ground.settle(self._trial, self.radius, meter)
+            if not covered or allowed.spent > patience / 4:
+                self._stride = max(self._stride // 2, 1)
+
+    def _relax(self, meter: Meter, at_least_once: bool = False) -> None:
+        if not self.gap or (self._relaxation and at_least_once):
+            return
+        if not self._relaxation:
+            self._relaxation = Relaxation(self.ground.family(self.radius, self.weight, meter))
+            self._relaxation.improve(meter)
+        relaxation = self._relaxation
+        while relaxation.units < len(self.plan) and meter.running and not relaxation.spent:
+            self.report(len(self.plan), max(self.bound, relaxation.units))
+            relaxation.improve(meter)
+        self.bound = max(self.bound, relaxation.units)
+
+    def _branch(self, meter: Meter) -> None:
+        assert self._relaxation
+        while self.gap and meter.running and self._relaxation.spent:
+            self.report(len(self.plan), self.bound)
+            core = np.zeros(len(self.weight))
+            core[self._relaxation.binding] = 1
+            units = self.bound + (self.gap - 1) // 2
+            needed, plan = refute(self.ground, self.plan, units, self.radius, core, meter)
+            self.bound = max(self.bound, needed)
+            if plan is not None:
+                self.plan = self._trial = plan
+            elif needed <= units:
+                break

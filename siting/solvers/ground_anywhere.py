@@ -1,0 +1,115 @@
+"""Sites anywhere on the sphere or the plane. A plan is rows of x, y, z; distances are chords."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from siting.model.arrays import Floats, Ints
+from siting.solvers.discs import SLACK_M, Discs
+from siting.solvers.enclosing import recentred
+from siting.solvers.ground import Plan, worst_of_each
+from siting.solvers.meter import Meter
+
+MOST_DISCS = 400_000
+MOST_AUDITED = 30_000  # rows that one round of the relaxation is checked against
+
+
+@dataclass(eq=False)
+class Anywhere:
+    points: Floats
+    standing: Floats
+    curvature: float
+    find_nearest: Callable[[Floats, Floats], tuple[Ints, Floats]]
+    margin: float = 0.0  # plans keep this far inside the radius; bounds do not
+    precision: float = 1e-3
+
+    @property
+    def least_work(self) -> float:
+        return 1e5 + 100.0 * len(self.points)
+
+    def nearest(self, plan: Plan, meter: Meter) -> tuple[Ints, Floats]:
+        meter.spend(self.least_work)
+        return self.find_nearest(plan, self.points)
+
+    def beside(self, rows: Ints) -> Plan:
+        return self.points[rows]
+
+    def first_cover(self, radius: float, weight: Floats, meter: Meter) -> Plan:
+        points = self.points[self.standing > radius]
+        return points[np.unique(Discs(points, radius - self.margin, self.curvature).leaders())]
+
+    def search(
+        self, plan: Plan, units: int, radius: float, weight: Floats, meter: Meter
+    ) -> tuple[Plan, bool]:
+        rows = np.flatnonzero(self.standing > radius)
+        if not len(rows):
+            return plan[:units], True
+        meter.spend(self.least_work)
+        spare = self.points[meter.random.choice(rows, max(units - len(plan), 0))]
+        discs, own = Discs(self.points[rows], radius - self.margin, self.curvature), weight[rows]
+        found = discs.cover(np.concatenate([plan, spare]), units, own, meter)
+        weight[rows] = own
+        return found
+
+    def settle(self, plan: Plan, radius: float, meter: Meter) -> Plan:
+        rows = self.standing > radius
+        site = self.nearest(plan, meter)[0]
+        return recentred(plan, self.points[rows], site[rows], self.curvature)
+
+    def family(self, radius: float, weight: Floats, meter: Meter) -> "DiscFamily":
+        return DiscFamily(
+            self.points, np.flatnonzero(self.standing > radius), radius, self.curvature
+        )
+
+    def sets(self, rows: Ints, radius: float, meter: Meter) -> tuple[csr_array, Plan] | None:
+        discs = Discs(self.points[rows], radius, self.curvature)
+        centres = discs.fullest(MOST_DISCS)
+        meter.spend(200 * (MOST_DISCS if centres is None else len(centres)))
+        return None if centres is None else (discs.members(centres), centres)
+
+
+@dataclass(eq=False)
+class DiscFamily:
+    points: Floats
+    open_rows: Ints
+    radius: float
+    curvature: float
+
+    def first_rows(self) -> Ints:
+        return self.open_rows[np.unique(self._discs(self.open_rows).leaders())]
+
+    def members(self, sites: Plan, rows: Ints) -> csr_array:
+        return self._discs(rows).members(sites)
+
+    def beside(self, rows: Ints) -> Plan:
+        return self.points[rows[np.unique(self._discs(rows).leaders())]]
+
+    def price(self, rows: Ints, weight: Floats, meter: Meter) -> tuple[float, Plan]:
+        if not len(rows):
+            return 0.0, self.points[:0]
+        centres, load, lightened = self._discs(rows).heaviest(weight, meter)
+        heavy = load > 1 + 1e-6
+        # Discs of equal load are nearly always one disc, found from each point on its rim.
+        distinct = np.unique(load[heavy].round(12), return_index=True)[1]
+        if 8 * len(distinct) < heavy.sum():
+            return float(lightened.sum()), centres[heavy]
+        return float(lightened.sum()), centres[heavy][distinct]
+
+    def neglected(self, sites: Plan, share: Floats, meter: Meter) -> tuple[Ints, float]:
+        rows = self.open_rows
+        if len(rows) > MOST_AUDITED:
+            rows = meter.random.choice(rows, MOST_AUDITED, replace=False)
+        sets = self._discs(rows).members(sites)
+        meter.spend(1e6 + 150 * len(rows) + 15 * sets.nnz)
+        cover = share @ sets
+        short = np.flatnonzero(cover < 1 - 1e-4)
+        if len(short):
+            spacing = max(self.radius / 2, SLACK_M)
+            group = Discs(self.points[rows[short]], spacing, self.curvature).leaders()
+            short = short[worst_of_each(group, -cover[short])]
+        return rows[short], float(cover.min())
+
+    def _discs(self, rows: Ints) -> Discs:
+        return Discs(self.points[rows], self.radius, self.curvature)

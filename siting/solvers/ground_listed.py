@@ -1,0 +1,186 @@
+"""Sites at listed candidates, under any travel. A plan is candidates' numbers.
+
+Only the rows that bind are ever paired with candidates, so memory does not grow with the rest.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from siting.model.arrays import Floats, Ints
+from siting.model.travel import Spots, Travel
+from siting.solvers.ground import Plan, worst_of_each
+from siting.solvers.meter import Meter
+from siting.solvers.set_reduce import widest_sets
+from siting.solvers.set_search import cover_rows
+
+MOST_PAIRS = 25_000_000
+CHEAP_PAIRS = 2_000_000  # a bound takes in rows that are not known to bind, up to this many pairs
+EXPECTED_ROWS = 50_000
+
+
+class Listed:
+    precision = 0.0
+
+    def __init__(
+        self, travel: Travel, sites: Spots, spots: Spots, standing: Floats, closest: Ints
+    ) -> None:
+        """`closest` is each row's nearest candidate."""
+        self.travel, self.sites, self.spots = travel, sites, spots
+        self.standing, self.closest = standing, closest
+        self.least_work = 5e5 + 100.0 * len(spots) + 200.0 * len(sites)
+        self._limit, self._per_row = -1.0, 1.0
+        self._pool = np.arange(len(sites))  # the candidates that plans are sought among
+        self._place = np.full(len(spots), -1)  # of each row in `_costs`
+        self._costs = csr_array((0, len(sites)))
+
+    def nearest(self, plan: Plan, meter: Meter) -> tuple[Ints, Floats]:
+        meter.spend(self.least_work)
+        site, cost = self.travel.nearest(self.sites[plan], self.spots)
+        return site[:, 0], cost[:, 0]
+
+    def beside(self, rows: Ints) -> Plan:
+        return self.closest[rows]
+
+    def first_cover(self, radius: float, weight: Floats, meter: Meter) -> Plan:
+        unhurried = Meter(type(meter.effort)(), np.inf, meter.random)
+        units = min(len(self.sites), len(self.spots))
+        plan = self.search(np.zeros(0, int), units, radius, weight, unhurried)[0]
+        meter.spend(unhurried.spent)
+        return plan
+
+    def search(
+        self, plan: Plan, units: int, radius: float, weight: Floats, meter: Meter
+    ) -> tuple[Plan, bool]:
+        is_open, plan = self.standing > radius, np.unique(plan)
+        self._prepare(radius, plan, meter)
+        while True:
+            rows = np.flatnonzero(is_open & (weight > 0))
+            sets, own = self._pairs(rows, radius, meter).T.tocsr(), weight[rows]
+            useful = widest_sets(sets, meter)
+            useful[plan] = True
+            numbers = np.flatnonzero(useful)
+            start = np.searchsorted(numbers, plan)
+            chosen, covered = cover_rows(sets[numbers], start, units, own, meter)
+            plan, weight[rows] = numbers[chosen], own
+            if not covered:
+                return plan, False
+            site, cost = self.nearest(plan, meter)
+            missed = np.flatnonzero(is_open & (cost > radius))
+            if not len(missed) or not meter.running:
+                return plan, not len(missed)
+            weight[missed[worst_of_each(site[missed], cost[missed])]] += 1
+            # Where a check is dear, each should teach more.
+            extra = int(len(rows) / 8 + self.least_work / 1e6 + 2)
+            weight[meter.random.permutation(missed)[:extra]] += 1
+
+    def settle(self, plan: Plan, radius: float, meter: Meter) -> Plan:
+        return plan
+
+    def family(self, radius: float, weight: Floats, meter: Meter) -> "ListedFamily":
+        rows = meter.random.permutation(np.flatnonzero(self.standing > radius))
+        rows = rows[np.argsort(-weight[rows], kind="stable")]
+        wanted = max(np.count_nonzero(weight[rows]), CHEAP_PAIRS / self._per_row)
+        rows = np.sort(rows[: int(min(wanted, MOST_PAIRS / self._per_row)) + 1])
+        if self._is_complete(radius):
+            return ListedFamily(self._pairs(rows, radius, meter), rows)
+        costs = self._fetch(np.arange(len(self.sites)), rows, radius, meter)
+        return ListedFamily(_up_to(costs, radius), rows)
+
+    def sets(self, rows: Ints, radius: float, meter: Meter) -> tuple[csr_array, Plan] | None:
+        if not self._is_complete(radius):
+            return None
+        return self._pairs(rows, radius, meter).T.tocsr(), np.arange(len(self.sites))
+
+    def _is_complete(self, radius: float) -> bool:
+        return radius <= self._limit and len(self._pool) == len(self.sites)
+
+    def _prepare(self, radius: float, plan: Plan, meter: Meter) -> None:
+        """Start afresh if the stored pairs do not suit, with fewer candidates if they crowd."""
+        suits = 0.7 * self._limit <= radius <= self._limit and self._costs.nnz < 2 * MOST_PAIRS
+        if suits and np.isin(plan, self._pool).all():
+            return
+        self._limit = radius if self._limit < 0 else 1.05 * radius
+        self._place[:], self._costs = -1, csr_array((0, len(self.sites)))
+        sample = self.spots[:: len(self.spots) // 64 + 1]
+        self._per_row = 1 + self.travel.count_within(self.sites, sample, self._limit).mean()
+        share = MOST_PAIRS / (self._per_row * min(len(self.spots), EXPECTED_ROWS))
+        self._pool = np.arange(len(self.sites))
+        if share < 1:
+            drawn = np.flatnonzero(meter.random.random(len(self.sites)) < share)
+            remote = self.nearest(drawn, meter)[1] > 0.7 * radius
+            self._pool = np.unique(np.concatenate([drawn, plan, self.closest[remote]]))
+
+    def _pairs(self, rows: Ints, radius: float, meter: Meter) -> csr_array:
+        if len(new := rows[self._place[rows] < 0]):
+            self._place[new] = self._costs.shape[0] + np.arange(len(new))
+            fetched = self._fetch(self._pool, new, self._limit, meter)
+            self._costs = vstack([self._costs, fetched], format="csr")
+        costs = self._costs[self._place[rows]]
+        meter.spend(5e5 + 25 * costs.nnz + 20 * len(self.sites))
+        return _up_to(costs, radius)
+
+    def _fetch(self, pool: Ints, rows: Ints, limit: float, meter: Meter) -> csr_array:
+        costs = self.travel.within(self.sites[pool], self.spots[rows], limit)
+        meter.spend(5e5 + 200 * len(pool) + 60 * self._per_row * len(rows))
+        parts = costs.data, pool.astype(np.int32)[costs.indices], costs.indptr
+        return csr_array(parts, shape=(len(rows), len(self.sites)))
+
+
+def _up_to(costs: csr_array, radius: float) -> csr_array:
+    parts = costs.data <= radius, costs.indices, costs.indptr
+    pairs = csr_array(parts, shape=costs.shape, copy=True)
+    pairs.eliminate_zeros()
+    return pairs
+
+
+@dataclass(eq=False)
+class ListedFamily:
+    pairs: csr_array  # a line per known row, a column per candidate
+    open_rows: Ints  # the known rows, in order
+
+    def __post_init__(self) -> None:
+        self.sets = self.pairs.T.tocsr()
+
+    def first_rows(self) -> Ints:
+        sizes = np.diff(self.pairs.indptr)
+        return self.open_rows[worst_of_each(self._widest(self.pairs), -sizes)]
+
+    def members(self, sites: Plan, rows: Ints) -> csr_array:
+        return self.sets[sites][:, np.searchsorted(self.open_rows, rows)]
+
+    def beside(self, rows: Ints) -> Plan:
+        return np.unique(self._widest(self._of(rows)))
+
+    def price(self, rows: Ints, weight: Floats, meter: Meter) -> tuple[float, Plan]:
+        if not len(rows):
+            return 0.0, rows
+        pairs = self._of(rows)
+        meter.spend(5e5 + 20 * pairs.nnz + 5 * pairs.shape[1])
+        load = weight @ pairs
+        heaviest = _best_in_line(pairs, load[pairs.indices])
+        bound = (weight / np.maximum(load[heaviest], 1)).sum()
+        return float(bound), np.unique(heaviest[load[heaviest] > 1 + 1e-6])
+
+    def neglected(self, sites: Plan, share: Floats, meter: Meter) -> tuple[Ints, float]:
+        sets = self.sets[sites]
+        meter.spend(5e5 + 10 * sets.nnz + 50 * sets.shape[1])
+        cover = share @ sets
+        short = np.flatnonzero(cover < 1 - 1e-4)
+        group = self.pairs.indices[self.pairs.indptr[short]]
+        worst = short[worst_of_each(group, -cover[short])[: 20 + len(sites) // 2]]
+        return self.open_rows[worst], float(cover.min())
+
+    def _widest(self, pairs: csr_array) -> Plan:
+        return _best_in_line(pairs, np.diff(self.sets.indptr)[pairs.indices])
+
+    def _of(self, rows: Ints) -> csr_array:
+        return self.pairs[np.searchsorted(self.open_rows, rows)]
+
+
+def _best_in_line(lines: csr_array, score: np.ndarray) -> Ints:
+    """The column with the highest score in each line, none of which is empty."""
+    best = np.repeat(np.maximum.reduceat(score, lines.indptr[:-1]), np.diff(lines.indptr))
+    at = np.flatnonzero(score == best)
+    return lines.indices[at[np.searchsorted(at, lines.indptr[:-1])]]

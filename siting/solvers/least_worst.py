@@ -1,0 +1,125 @@
+"""Sites that make the worst distance least: a search over radii, each a question of cover."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from siting.solvers.ground import Ground, Plan, worst_of_each
+from siting.solvers.meter import SECOND, Meter
+from siting.solvers.refute import refute
+from siting.solvers.set_bound import Relaxation
+
+FINEST_STRIDE = 2e-4  # of the radius; after it, any improvement will do
+
+
+def spread(ground: Ground, plan: Plan, units: int, meter: Meter) -> Plan:
+    """Add sites beside the worst-served rows, up to `units` or until none would help."""
+    while len(plan) < units:
+        site, distance = ground.nearest(plan, meter)
+        worst = worst_of_each(site, np.minimum(distance, ground.standing))
+        worst = worst[: min(units - len(plan), len(plan) // 2 + 1)]
+        grown = np.unique(np.concatenate([plan, ground.beside(worst)]), axis=0)
+        if len(grown) <= len(plan):
+            break
+        plan = grown
+    return plan
+
+
+class LeastWorst:
+    """Search and bound take turns, each turn longer than the last, until they meet."""
+
+    def __init__(
+        self, ground: Ground, start: Plan, units: int, floor: float, meter: Meter,
+        report: Callable[[float, float], None],
+    ) -> None:  # fmt: skip
+        """`floor` is a bound already known, within which every row can be reached."""
+        self.ground, self.units, self.meter, self.report = ground, units, meter, report
+        self.weight = np.zeros(len(ground.standing))
+        self.value, self.bound = np.inf, floor
+        self._keep(start)
+        self._stride, self._ambition = 0.1, 1.0
+        self._relaxation: Relaxation | None = None
+        self._relaxed_at, self._unrelaxable = 0.0, np.inf
+
+    @property
+    def proven(self) -> bool:
+        return self.value - self.bound <= 1.5 * self.ground.precision
+
+    def sketch(self) -> Plan:
+        """A quick plan, with no work spent on its bound."""
+        self._descend(self.meter, self.meter.left / 6)
+        return self.plan
+
+    def solve(self) -> Plan:
+        meter, work = self.meter, 0.02 * SECOND + 30 * self.ground.least_work
+        while not self.proven and meter.running:
+            self._descend(meter.part(min(4 * work, meter.share(0.6))), work)
+            self._branch(meter.part(2 * work))
+            self._relax(meter.part(2 * work))
+            work *= 2
+        return self.plan
+
+    @property
+    def _just_better(self) -> float:
+        return float(np.nextafter(self.value - self.ground.precision, -np.inf))
+
+    def _keep(self, plan: Plan) -> None:
+        distance = np.minimum(self.ground.nearest(plan, self.meter)[1], self.ground.standing)
+        self._trial = plan
+        if distance.max() < self.value or self.value == np.inf:
+            self.plan, self.value = plan, float(distance.max())
+
+    def _rule_out(self, radius: float) -> None:
+        self.bound = max(self.bound, float(np.nextafter(radius, np.inf)))
+
+    def _descend(self, meter: Meter, patience: float) -> None:
+        """Shrink the radius, in long strides while that is easy."""
+        while not self.proven and meter.running:
+            self.report(self.value, self.bound)
+            finest = self._stride < FINEST_STRIDE
+            radius = min(self._just_better, np.inf if finest else self.value * (1 - self._stride))
+            radius = max(radius, self.bound)
+            allowed = meter.part(meter.left if finest else patience)
+            self._trial, covered = self.ground.search(
+                self._trial, self.units, radius, self.weight, allowed
+            )
+            if covered:
+                self._keep(self.ground.settle(self._trial, radius, meter))
+                if allowed.spent < patience / 4:
+                    self._stride = min(1.5 * self._stride, 0.1)
+            elif not finest:
+                self._stride /= 4
+
+    def _relax(self, meter: Meter) -> None:
+        """Halve the range of radii at which the linear relaxation might need more units."""
+        while not self.proven and meter.running:
+            self.report(self.value, self.bound)
+            high = min(self._unrelaxable, self.value)
+            if high - self.bound < max(0.1 * (self.value - self.bound), 1e-3 * self.value):
+                return
+            if not self._relaxation or not self.bound <= self._relaxed_at < high:
+                self._relaxed_at = (max(self.bound, 0.75 * high) + high) / 2
+                family = self.ground.family(self._relaxed_at, self.weight, meter)
+                self._relaxation = Relaxation(family, self._relaxation)
+            self._relaxation.improve(meter)
+            if self._relaxation.units > self.units:
+                self._rule_out(self._relaxed_at)
+            elif self._relaxation.spent or self._relaxation.estimate <= self.units:
+                self._unrelaxable = self._relaxed_at
+
+    def _branch(self, meter: Meter) -> None:
+        while not self.proven and meter.running and self._stride < 10 * FINEST_STRIDE:
+            self.report(self.value, self.bound)
+            radius = self._just_better - (1 - self._ambition) * (self._just_better - self.bound)
+            core = np.zeros(len(self.weight))
+            if self._relaxation:
+                core[self._relaxation.binding] = 1
+            needed, plan = refute(self.ground, self.plan, self.units, radius, core, meter)
+            if plan is not None:
+                self._keep(self.ground.settle(plan, radius, meter))
+            elif needed > self.units:
+                self._rule_out(radius)
+                self._ambition = 1.0
+            else:
+                self._ambition = 0.5 if self._ambition == 1 else 1.0
+                return

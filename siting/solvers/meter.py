@@ -1,0 +1,52 @@
+"""Counting work, so that a search without a deadline stops at the same place every time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from siting.solvers.effort import Effort
+
+# Each step is priced so that a unit of work takes about a nanosecond on one desktop core.
+SECOND = 1e9
+KERNEL_WORK = 0.1 * SECOND  # the most that one call of a kernel should do
+
+
+@dataclass
+class Meter:
+    effort: Effort
+    limit: float
+    random: np.random.Generator
+    whole: Meter | None = None
+    spent: float = 0.0
+
+    @classmethod
+    def start(cls, effort: Effort, default_work: float) -> Meter:
+        limit = default_work if effort.deadline is None else np.inf
+        return cls(effort, limit, np.random.default_rng(effort.seed))
+
+    @property
+    def left(self) -> float:
+        own = self.limit - self.spent
+        return own if self.whole is None else min(own, self.whole.left)
+
+    @property
+    def running(self) -> bool:
+        return self.left > 0 and not self.effort.expired
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+        if self.whole:
+            self.whole.spend(work)
+
+    def part(self, work: float) -> Meter:
+        """A meter for one step, whose work counts here too."""
+        return Meter(self.effort, work, self.random, self)
+
+    def share(self, share: float) -> float:
+        """This share of the work left, or of what the time left should allow."""
+        return share * min(self.left, self.effort.seconds_left * SECOND)
+
+    def seed(self) -> int:
+        return int(self.random.integers(2**31))

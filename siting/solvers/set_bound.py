@@ -1,0 +1,132 @@
+"""A lower bound on a set cover from its linear relaxation, grown in rows and sets.
+
+Give rows weights such that no set holds more than 1: every cover needs at least their sum. That
+is checked against every set, so the bound is valid however roughly the relaxation is solved.
+"""
+
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from siting.compiled import kernel
+from siting.model.arrays import Floats, Ints
+from siting.solvers.meter import KERNEL_WORK, Meter
+
+ITERATIONS = 120
+PATIENCE = 2  # rounds for which an unused row or set is kept
+
+
+class Family(Protocol):
+    """All the sets that sites can cover within one radius. `sites` has an entry per set."""
+
+    open_rows: Ints  # those that may be given weight
+
+    def first_rows(self) -> Ints:
+        """A few scattered rows to start from."""
+
+    def members(self, sites: np.ndarray, rows: Ints) -> csr_array:
+        """A line per site, a column per given row."""
+
+    def beside(self, rows: Ints) -> np.ndarray:
+        """Sites that cover these rows."""
+
+    def price(self, rows: Ints, weight: Floats, meter: Meter) -> tuple[float, np.ndarray]:
+        """The weights' sum once no set holds more than 1, and sites whose sets held more."""
+
+    def neglected(self, sites: np.ndarray, share: Floats, meter: Meter) -> tuple[Ints, float]:
+        """Scattered rows that these shares of sites cover less than once, and the least cover."""
+
+
+class Relaxation:
+    def __init__(self, family: Family, earlier: "Relaxation | None" = None) -> None:
+        """`earlier`, the relaxation at another radius, gives a warm start."""
+        rows = family.first_rows()
+        self.family, self.sites = family, family.beside(rows)
+        self.weight, self.share = np.zeros(len(rows)), np.zeros(len(self.sites))
+        if earlier and (shared := np.isin(earlier.rows, family.open_rows)).any():
+            rows, self.weight = earlier.rows[shared], earlier.weight[shared]
+            self.sites, self.share = earlier.sites, earlier.share
+        self.rows = rows
+        self._row_idle, self._site_idle = np.zeros(len(rows)), np.zeros(len(self.sites))
+        self.bound, self.estimate = 0.0, np.inf  # the relaxation's optimum lies between them
+
+    @property
+    def units(self) -> int:
+        return int(np.ceil(self.bound - 1e-6 * (1 + self.bound)))
+
+    @property
+    def spent(self) -> bool:
+        """Whether more work could hardly raise `units`."""
+        return self.estimate <= max(self.units, self.bound * 1.001)
+
+    @property
+    def binding(self) -> Ints:
+        return self.rows[self.weight > 0]
+
+    def improve(self, meter: Meter) -> None:
+        """One round: solve on the rows and sets in hand, then bring in those that object."""
+        sets = self.family.members(self.sites, self.rows)
+        if (bare := np.bincount(sets.indices, minlength=len(self.rows)) == 0).any():
+            self._add_sites(self.family.beside(self.rows[bare]))
+            sets = self.family.members(self.sites, self.rows)
+        meter.spend(1e6 + 30 * sets.nnz)
+        _solve(sets, self.share, self.weight, meter)
+        held, opened = self.weight > 0, self.share > 0
+        bound, sites = self.family.price(self.rows[held], self.weight[held], meter)
+        rows, least = self.family.neglected(self.sites[opened], self.share[opened], meter)
+        self.bound = max(self.bound, bound)
+        self.estimate = min(self.estimate, self.share.sum() / max(least, 1e-9))
+        self._row_idle = np.where(held, 0, self._row_idle + 1)
+        self._site_idle = np.where(opened, 0, self._site_idle + 1)
+        kept = self._site_idle <= PATIENCE
+        self.sites, self.share = self.sites[kept], self.share[kept]
+        self._site_idle = self._site_idle[kept]
+        self._add_sites(sites)
+        kept = self._row_idle <= PATIENCE
+        rows = np.setdiff1d(rows, self.rows[kept])
+        self.rows = np.append(self.rows[kept], rows)
+        self.weight = np.append(self.weight[kept], np.zeros(len(rows)))
+        self._row_idle = np.append(self._row_idle[kept], np.zeros(len(rows)))
+
+    def _add_sites(self, sites: np.ndarray) -> None:
+        self.sites = np.concatenate([self.sites, sites])
+        self.share = np.append(self.share, np.zeros(len(sites)))
+        self._site_idle = np.append(self._site_idle, np.zeros(len(sites)))
+
+
+def _solve(sets: csr_array, share: Floats, weight: Floats, meter: Meter) -> None:
+    starts, rows = sets.indptr.astype(np.uint32), sets.indices.astype(np.uint32)
+    row_step = 1 / np.maximum(np.bincount(sets.indices, minlength=len(weight)), 1)
+    work = 1.2 * sets.nnz + 10 * sum(sets.shape)
+    iterations = int(min(ITERATIONS, 4 * KERNEL_WORK / work + 10))
+    _primal_dual(starts, rows, row_step, share, weight, iterations)
+    meter.spend(work * iterations)
+
+
+@kernel
+def _primal_dual(
+    starts: Ints, rows: Ints, row_step: Floats, share: Floats, weight: Floats, iterations: int
+) -> None:
+    """Primal-dual hybrid gradient, reflected and anchored to its start (Halpern's iteration)."""
+    x, y, cover = share.copy(), weight.copy(), np.zeros(len(weight))
+    for iteration in range(iterations):
+        pull, last = 1 / (iteration + 2), iteration == iterations - 1
+        for line in range(len(x)):
+            members, load = rows[starts[line] : starts[line + 1]], 0.0
+            for row in members:
+                load += y[row]
+            stepped = max(x[line] + (load - 1) / max(len(members), 1), 0.0)
+            mirrored = 2 * stepped - x[line]
+            if mirrored:
+                for row in members:
+                    cover[row] += mirrored
+            x[line] = mirrored + pull * (share[line] - mirrored)
+            if last:
+                share[line] = stepped
+        for row in range(len(y)):
+            stepped = max(y[row] + row_step[row] * (1 - cover[row]), 0.0)
+            mirrored, cover[row] = 2 * stepped - y[row], 0.0
+            y[row] = mirrored + pull * (weight[row] - mirrored)
+            if last:
+                weight[row] = stepped
