@@ -1,0 +1,153 @@
+"""The order in which to open the new units, and what is lost when any one unit closes.
+
+The order may be chosen on a sample; the figures of every step are measured on all accidents.
+"""
+
+import heapq
+from collections import defaultdict
+
+import numpy as np
+
+from siting.compiled import in_threads
+from siting.model.arrays import Floats, Ints
+from siting.model.insights import UnitStep
+from siting.model.measures import Service
+from siting.model.places import Sites
+from siting.model.travel import Spots
+from siting.planning.measure import SHARE_TOLERANCE
+from siting.planning.problem import Problem
+
+MOST_SAMPLED = 20_000
+MOST_GREEDY = 500  # past this many new units, the busiest opens first
+
+
+def closing_steps(problem: Problem, sites: Sites) -> tuple[UnitStep, ...]:
+    """Each site closed alone: its accidents go to their second nearest."""
+    site, cost = problem.travel.nearest(problem.travel.locate_sites(sites), problem.spots, 2)
+    bins = site[:, 0].astype(np.intp) + 1
+    served, abandoned = (
+        _tallies(problem, cost[:, rank], problem.weight, bins, len(sites) + 1) for rank in (0, 1)
+    )
+    closed = served.sum(axis=0) + (abandoned - served)[1:]
+    return tuple(_step(problem, row, tally) for row, tally in enumerate(closed))
+
+
+def opening_steps(
+    problem: Problem, sites: Sites, service: Service, before: Floats | None
+) -> tuple[UnitStep, ...]:
+    """Measured backwards from the whole plan, so that a step visits only the accidents it moves."""
+    new, existing = np.flatnonzero(~sites.existing), np.flatnonzero(sites.existing)
+    if not len(new):
+        return ()
+    spots = problem.travel.locate_sites(sites)
+    by_site = _sorted_by(service.site)
+    order = new[_opening_order(problem, spots[new], service, by_site, before, new)]
+
+    waiting: dict[int, list[Ints]] = defaultdict(list)
+    _deal(waiting, by_site, service.site[by_site])
+    travel = service.travel.copy()
+    tally, steps = _tallies(problem, travel, problem.weight)[0], []
+    for opened in range(len(order) - 1, -1, -1):
+        steps.append(_step(problem, int(order[opened]), tally))
+        if opened and (parts := waiting.pop(int(order[opened]), None)):
+            rows, still_open = np.concatenate(parts), np.append(existing, order[:opened])
+            site, cost = problem.travel.nearest(spots[still_open], problem.spots.take(rows, axis=0))
+            weight = problem.weight[rows]
+            now, was = (_tallies(problem, costs, weight)[0] for costs in (cost[:, 0], travel[rows]))
+            tally, travel[rows] = tally + (now - was), cost[:, 0]
+            taken = _sorted_by(site[:, 0])
+            _deal(waiting, rows[taken], np.append(still_open, -1)[site[taken, 0]])
+    return tuple(reversed(steps))
+
+
+def _opening_order(
+    problem: Problem,
+    spots: Spots,
+    service: Service,
+    by_site: Ints,
+    before: Floats | None,
+    new: Ints,
+) -> Ints:
+    if len(new) > MOST_GREEDY:
+        reached = service.travel <= (problem.radius or np.inf)
+        load = service.per_site(int(new.max()) + 1, problem.weight * reached)
+        return np.argsort(-load[new], kind="stable")
+    rows, weight = _sample(by_site, problem.weight)
+    sampled = problem.spots[rows]
+    costs = in_threads(lambda spot: problem.travel.nearest(spot[None], sampled)[1][:, 0], spots)
+    current = np.full(len(rows), np.inf) if before is None else before[rows]
+    return _greedy(np.array(costs), current, weight, problem.radius)
+
+
+def _sample(by_site: Ints, weight: Floats) -> tuple[Ints, Floats]:
+    """Even steps through the weight, site after site, so that each site keeps its share."""
+    if len(by_site) <= MOST_SAMPLED:
+        return by_site, weight[by_site]
+    passed = weight[by_site].cumsum()
+    marks = (np.arange(MOST_SAMPLED) + 0.5) * (passed[-1] / MOST_SAMPLED)
+    return by_site[np.searchsorted(passed, marks)], np.ones(MOST_SAMPLED)
+
+
+def _greedy(costs: Floats, current: Floats, weight: Floats, radius: float | None) -> Ints:
+    """Next comes the site that covers most, then reaches most, then saves the most travel.
+
+    Gains only shrink as sites open, so a stale gain is a bound and few need working out again.
+    """
+    no_way = 1e6 * (1 + costs.max(where=np.isfinite(costs), initial=0) + (radius or 0))
+    costs, current = costs.clip(max=no_way, out=costs), current.clip(max=no_way)
+
+    def rank(site: int, opened: int) -> tuple[float, float, int, int]:
+        cost = costs[site]
+        covers = 0 if radius is None else weight[(cost <= radius) & (current > radius)].sum()
+        return -covers, -((current - cost).clip(min=0) * weight).sum(), site, opened
+
+    queue = sorted(rank(site, 0) for site in range(len(costs)))
+    order: list[int] = []
+    while queue:
+        *_, site, opened = heapq.heappop(queue)
+        if opened < len(order):
+            heapq.heappush(queue, rank(site, len(order)))
+        else:
+            order.append(site)
+            current = np.minimum(current, costs[site])
+    return np.array(order)
+
+
+def _sorted_by(site: Ints) -> Ints:
+    narrow = np.min_scalar_type(-int(site.max()) - 2)  # numpy sorts short integers in linear time
+    return np.argsort(site.astype(narrow), kind="stable")
+
+
+def _deal(waiting: dict[int, list[Ints]], rows: Ints, site: Ints) -> None:
+    """Hand each run of rows to the site that serves it."""
+    starts = np.flatnonzero(site[1:] != site[:-1]) + 1
+    for owner, run in zip(site[np.append(0, starts)].tolist(), np.split(rows, starts), strict=True):
+        waiting[owner].append(run)
+
+
+def _tallies(
+    problem: Problem, travel: Floats, weight: Floats, bins: Ints | None = None, count: int = 1
+) -> Floats:
+    """For each bin: all its weight, that beyond the radius, that unreachable, and total travel."""
+
+    def total(values: Floats, rows: slice | Ints = slice(None)) -> Floats:
+        return (
+            values[rows].sum(keepdims=True)
+            if bins is None
+            else np.bincount(bins[rows], values[rows], count)
+        )
+
+    unreachable = np.flatnonzero(travel == np.inf)
+    beyond = unreachable if problem.radius is None else np.flatnonzero(travel > problem.radius)
+    finite = np.where(travel == np.inf, 0, travel) if len(unreachable) else travel
+    return np.column_stack(
+        [total(weight), total(weight, beyond), total(weight, unreachable), total(finite * weight)]
+    )
+
+
+def _step(problem: Problem, site: int, tally: Floats) -> UnitStep:
+    beyond, unreachable, travel = (tally[1:] / tally[0]).tolist()
+    beyond, unreachable = (1.0 if s > 1 - SHARE_TOLERANCE else s for s in (beyond, unreachable))
+    covered = min(1 - beyond, float(np.nextafter(1, 0))) if beyond else 1.0
+    mean = travel / (1 - unreachable) if unreachable < 1 else None
+    return UnitStep(site, None if problem.radius is None else covered, mean, unreachable)
