@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import siting
 from siting.model.options import flag
@@ -39,8 +40,23 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,  # loading rich would double the time that --help takes
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+
+
+class _GroupedHelp(TyperCommand):
+    """Lists the options under their groups' titles."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.params:
+            title = getattr(parameter, "rich_help_panel", None)
+            if title and (record := parameter.get_help_record(ctx)):
+                groups.setdefault(title, []).append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
 def _parameter(name: str, kind: Any, declared: Any, default: Any = None) -> inspect.Parameter:
@@ -93,8 +109,11 @@ def _command(
     sources = _parameter("sources", list[str], argument, inspect.Parameter.empty)
     parameters = [sources, *map(_scenario_parameter, options), *_output_parameters()]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     shown = "\n\n".join(f"\b\n{question}\n  siting {line}" for question, line in examples.items())
-    app.command(name, help=f"{help_text}\n\n{shown}", short_help=help_text)(command)
+    app.command(name, cls=_GroupedHelp, help=f"{help_text}\n\n{shown}", short_help=help_text)(
+        command
+    )
 
 
 def _single(name: str, typed: Any) -> Any:

@@ -1,6 +1,7 @@
 """How well a set of sites serves the accidents."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,17 @@ class Service:
 
     site: Ints
     travel: Floats
+    # How far each accident counts as covered, where travel alone does not tell: 0 or 1 with
+    # backup, and the chance that enough units are free when they can be busy.
+    credit: Floats | None = None
+
+    def take(self, rows: Any) -> "Service":
+        credit = None if self.credit is None else self.credit[rows]
+        return Service(self.site[rows], self.travel[rows], credit)
+
+    def cover(self, radius: float) -> Floats:
+        """How far each accident counts as covered, from 0 to 1."""
+        return (self.travel <= radius).astype(float) if self.credit is None else self.credit
 
     def per_site(self, site_count: int, weight: Floats | None = None) -> Floats:
         """The accidents, or their weight, that each site serves."""
@@ -28,5 +40,5 @@ class Metrics:
     median: float | None
     p90: float | None
     max: float | None
-    covered: float | None  # share of all the weight; None with no radius
+    covered: float | None  # share of all the weight (expected, with --busy); None with no radius
     unreachable: float  # share of all the weight

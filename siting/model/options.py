@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,14 +46,22 @@ def whole(least: int, most: int) -> Parser:
     return parse
 
 
-def seconds(given: Any) -> float:
+def amount(given: Any) -> float:
     try:
-        number = float(str(given).removesuffix("s"))
+        number = float(str(given))
     except ValueError:
         number = math.nan
     if not 0 < number < math.inf:
-        raise InputError(f"needs a number of seconds above 0; got {str(given)!r}.")
+        raise InputError(f"needs a plain number above 0, such as 250; got {str(given)!r}.")
     return number
+
+
+def seconds(given: Any) -> float:
+    return amount(str(given).removesuffix("s"))
+
+
+def amount_or_column(given: Any) -> float | str:
+    return amount(given) if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", str(given)) else str(given)
 
 
 def quantity(*units: str, example: str, zero: bool = False) -> Parser:

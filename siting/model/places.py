@@ -35,6 +35,7 @@ class Accidents:
     groups: Groups | None = None
     period: tuple[date, date] | None = None  # known only when the dates were read
     index: Any = None  # the rows' labels, when they came from a DataFrame
+    load: Floats | None = None  # what each counts against capacity, if not 1
 
     def __len__(self) -> int:
         return len(self.lonlat)
@@ -48,6 +49,8 @@ class Sites:
     ids: tuple[str, ...]
     names: tuple[str, ...]
     existing: Bools
+    capacity: Floats | None = None  # from a column of the sites
+    cost: Floats | None = None
 
     def __post_init__(self) -> None:
         lonlat = np.asarray(self.lonlat, float).reshape(-1, 2).round(SITE_DECIMALS)
@@ -63,14 +66,23 @@ class Sites:
         """The sites at these row numbers, or where this mask is true."""
         rows = np.arange(len(self))[rows]
         ids, names = (tuple(column[row] for row in rows) for column in (self.ids, self.names))
-        return Sites(self.lonlat[rows], ids, names, self.existing[rows])
+        capacity, cost = (None if of is None else of[rows] for of in (self.capacity, self.cost))
+        return Sites(self.lonlat[rows], ids, names, self.existing[rows], capacity, cost)
 
     def __add__(self, other: Sites) -> Sites:
+        def joined(column: str, absent: float) -> Floats | None:
+            parts = [(getattr(sites, column), len(sites)) for sites in (self, other)]
+            if all(values is None for values, _ in parts):
+                return None
+            return np.concatenate([np.full(n, absent) if of is None else of for of, n in parts])
+
         return Sites(
             np.concatenate([self.lonlat, other.lonlat]),
             self.ids + other.ids,
             self.names + other.names,
             np.concatenate([self.existing, other.existing]),
+            joined("capacity", np.inf),
+            joined("cost", 0.0),
         )
 
     def __len__(self) -> int:

@@ -15,7 +15,7 @@ from siting.model.study import Study
 class Optimality:
     """How good a plan is, and how good any plan could be."""
 
-    objective: str  # wcss (m²), units (new ones), covered (a share), total or max (travel unit)
+    objective: str  # wcss (m²), units (new), cost, covered (a share), total or max (travel unit)
     value: float
     bound: float | None = None  # no plan `among` those sites can beat it
     proven: bool = False
@@ -99,6 +99,8 @@ class Result:
     shortfall: Shortfall | None = None
     kmeans_need: KMeansNeed | None = None
     road_map: RoadMap | None = None
+    closed: Sites = field(default_factory=Sites.at)  # existing units that close or move away
+    moves: tuple[tuple[int, int], ...] = ()  # from a row of `closed` to a row of `sites`
     insights: Insights = field(default_factory=Insights)
     explanation: Explanation = field(default_factory=Explanation)
     notices: tuple[str, ...] = ()  # from reading and from planning
@@ -109,10 +111,10 @@ class Result:
 
     @property
     def new_units(self) -> int:
-        return int((~self.sites.existing).sum())
+        return int((~self.sites.existing).sum()) - len(self.moves)
 
     @property
     def covered(self) -> Bools | None:
-        """Which accidents lie within the radius, if there is one."""
+        """Which accidents enough units reach within the radius, if there is one."""
         radius = self.scenario.radius
-        return None if radius is None else self.service.travel <= radius.value
+        return None if radius is None else self.service.cover(radius.value) > 0

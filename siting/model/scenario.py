@@ -17,7 +17,7 @@ SEEDINGS = ("k-means++", "random")
 Source = Any  # a path, optionally FILE#LAYER, or a DataFrame or GeoDataFrame
 Filters = tuple[str, ...] | dict[str, Any]  # ("COLUMN=A,B", "COLUMN!=C"), or {column: values}
 
-QUESTION, SITES, TRAVEL = "The question", "Sites", "Travel"
+QUESTION, SITES, TRAVEL, LIMITS = "The question", "Sites", "Travel", "Real-life limits"
 READING, SEARCH, REPORT = "Reading the accidents", "The search", "The report"
 
 _length = parse.quantity("m", example="500m or 12km")
@@ -86,6 +86,29 @@ class Scenario:
     matrix: Source = option(
         TRAVEL, "FILE", "Your own travel table: site, accident, and metres, km, seconds or "
         "minutes.", parse.source)
+
+    capacity: float | str | None = option(
+        LIMITS, "N|COLUMN", "The most accidents that a unit takes over the input's period.",
+        parse.amount_or_column)
+    load: str | None = option(
+        LIMITS, "COLUMN", "What each accident counts against capacity. Default 1.", parse.text)
+    backup: int = option(
+        LIMITS, "N", "An accident is covered only when this many units reach it.",
+        parse.whole(1, 10), default=1)
+    busy: Quantity | None = option(
+        LIMITS, "30%", "The share of time that a unit is out; cover is then expected cover.",
+        parse.share)
+    move: int | None = option(
+        LIMITS, "N", "At most this many existing units may move.", parse.whole(1, MOST_UNITS))
+    close: int | None = option(
+        LIMITS, "N", "Close the N existing units whose loss hurts least.",
+        parse.whole(1, MOST_UNITS))
+    budget: float | None = option(
+        LIMITS, "AMOUNT", "The most that new sites may cost together.", parse.amount)
+    site_cost: str | None = option(
+        LIMITS, "COLUMN", "The candidates' column of prices.", parse.text)
+    each: bool = option(
+        LIMITS, "", "The target holds in each --by group.", parse.switch, default=False)
 
     weight: str | dict[str, Any] | None = option(
         READING, "RULE", "A column, a sum (killed+injured) or a scale "
@@ -183,8 +206,13 @@ class Scenario:
             return self.method
         if self.radius:
             return "cover"
-        placed = (self.candidates, self.roads, self.matrix)
+        placed = (self.candidates, self.roads, self.matrix, self.capacity, self.move, self.close)
         return "kmeans" if all(source is None for source in placed) else "median"
+
+    @property
+    def nearest_serves(self) -> bool:
+        """Whether an accident's nearest site alone decides how it is served and covered."""
+        return self.capacity is None and self.busy is None and self.backup == 1
 
     @property
     def init_file(self) -> Source:
@@ -196,7 +224,8 @@ class Scenario:
         """The share of the weight that must lie within the radius, if there is a target."""
         if self.cover:
             return self.cover.value
-        settled = (self.units, self.sites, self.choose_k, self.cut, self.init_file)
+        settled: tuple[Any, ...] = (self.units, self.sites, self.choose_k, self.cut, self.init_file)
+        settled += (self.budget, self.move, self.close)
         return 1.0 if self.radius and all(option is None for option in settled) else None
 
 
@@ -204,5 +233,5 @@ OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Scena
 # What `compare` takes: a common basis on which to measure plans again, and how to show them.
 COMPARE_OPTIONS = (
     "radius", "distance", "speed", "delay", "roads", "road_speeds", "speed_column", "direction",
-    "max_off_road", "matrix", "seed", "public", "tiles", "name",
+    "max_off_road", "matrix", "capacity", "backup", "busy", "seed", "public", "tiles", "name",
 )  # fmt: skip

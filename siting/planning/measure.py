@@ -15,9 +15,11 @@ def serve(travel: Travel, sites: Sites, accidents: Spots) -> Service:
     return Service(site[:, 0], cost[:, 0])
 
 
-def summarise(travel: Floats, weight: Floats, unit: str, radius: float | None) -> Metrics:
-    """The figures for accidents with this travel and weight. Weight 0 enters none of them."""
-    covered = None if radius is None else share_within(travel, weight, radius)
+def summarise(
+    travel: Floats, weight: Floats, unit: str, radius: float | None, credit: Floats | None = None
+) -> Metrics:
+    """The figures for accidents with this `Service` and weight. Weight 0 enters none of them."""
+    covered = None if radius is None else share_within(travel, weight, radius, credit)
     reachable = np.isfinite(travel)
     unreachable = float(weight[~reachable].sum() / weight.sum()) if weight.any() else 0.0
     if not (counted := reachable & (weight > 0)).all():
@@ -29,12 +31,14 @@ def summarise(travel: Floats, weight: Floats, unit: str, radius: float | None) -
     return Metrics(unit, mean, median, p90, float(travel.max()), covered, unreachable)
 
 
-def share_within(travel: Floats, weight: Floats, radius: float) -> float:
-    """Exactly 1 only when no weight at all lies beyond the radius."""
-    beyond = travel > radius
-    if not weight[beyond].any():
+def share_within(
+    travel: Floats, weight: Floats, radius: float, credit: Floats | None = None
+) -> float:
+    """Exactly 1 only when no weight at all is left uncovered."""
+    covered = weight * (travel <= radius if credit is None else credit)
+    if np.array_equal(covered, weight):
         return 1.0
-    return min(float(weight[~beyond].sum() / weight.sum()), float(np.nextafter(1, 0)))
+    return min(float(covered.sum() / weight.sum()), float(np.nextafter(1, 0)))
 
 
 def meets(covered: float | None, target: float | None) -> bool:
