@@ -37,10 +37,11 @@ LEAST_MARGIN_M = 250.0
 _drawn: WeakKeyDictionary[Result, list[Area]] = WeakKeyDictionary()  # for the page and the file
 
 
-def service_areas(result: Result) -> list[Area]:
+def service_areas(result: Result, dots: Dots | None = None) -> list[Area]:
     """A GeoJSON geometry for each site, or None where it serves no ground."""
     if result not in _drawn:
-        _drawn[result] = areas_from(result, result.sites.lonlat, dots_of(result, public=False))
+        dots = dots_of(result, public=False) if dots is None else dots
+        _drawn[result] = areas_from(result, result.sites.lonlat, dots)
     return _drawn[result]
 
 

@@ -1,0 +1,58 @@
+"""The plan's `report.html`, and its map by itself."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from siting.model.result import Result
+from siting.report import explain, sections, sentences
+from siting.report.answer import callouts, figure_titles, remarks, tiles, without_positions
+from siting.report.assets import render
+from siting.report.dots import dots_of
+from siting.report.map_data import map_data
+from siting.report.sweep_section import units_tried
+from siting.report.whatif import what_if_data
+
+if TYPE_CHECKING:
+    import folium
+
+
+def render_page(result: Result) -> str:
+    """One HTML file that needs no network, but for the street map beneath the plan."""
+    from siting.report.maps import embedded
+
+    dots, public = dots_of(result), result.scenario.public
+    explained = [p for p in explain.panels(result) if not (public and p.data is not None)]
+    panels = {
+        "change": sections.before_and_after(result),
+        "units": units_tried(result),
+        "groups": sections.groups(result),
+        "opening": sections.opening_order(result),
+        "sites": sections.sites(result),
+        "missed": sections.out_of_reach(result),
+        **{f"panel-{number}": panel for number, panel in enumerate(explained, 1)},
+        "basis": sections.basis(result, dots),
+    }
+    rows = {"units": "New units" if result.sites.existing.any() else "Units", "covered": "Within"}
+    return render(
+        "plan.html",
+        title=sentences.plan_name(result.scenario),
+        place=without_positions(result, result.study.intake.place),
+        headline=sentences.headline(result),
+        proof=sentences.proof(result),
+        remarks=remarks(result),
+        tiles=tiles(result),
+        callouts=callouts(result),
+        map=embedded("plan"),
+        map_data=map_data(result, dots),
+        what_if=what_if_data(result, dots),
+        what_if_rows=rows | figure_titles(result),
+        panels={id: panel for id, panel in panels.items() if panel},
+    )
+
+
+def build_map(result: Result) -> folium.Map:
+    """The map alone, to show in a notebook, save, or add to."""
+    from siting.report.maps import PlanMap
+
+    return PlanMap(map_data(result, dots_of(result)))

@@ -1,0 +1,167 @@
+// Drawing on canvases over the map, which is quick for 200,000 things where markers are not.
+
+/** Web Mercator, with the world from 0 to 1. */
+Siting.mercator = {
+  x: (lon) => lon / 360 + 0.5,
+  y: (lat) => {
+    const clamped = Math.max(-89.9, Math.min(89.9, lat));
+    return 0.5 - Math.atanh(Math.sin(clamped * Siting.sphere.RADIANS)) / (2 * Math.PI);
+  },
+};
+L.Projection.SphericalMercator.MAX_LATITUDE = 89.9; // Leaflet would stop at 85
+
+/** One canvas over the view. `paint(context, frame)` fills it, in device pixels. */
+Siting.Sheet = class {
+  constructor(map, paint) {
+    Object.assign(this, { map, paint, canvas: document.createElement("canvas") });
+    this.overlay = L.svgOverlay(this.canvas, map.getBounds()).addTo(map);
+  }
+
+  draw() {
+    const { map, canvas } = this;
+    const ratio = Math.min(Math.max(devicePixelRatio, Siting.printing ? 2 : 1), 2);
+    const [size, corner] = [map.getSize().multiplyBy(ratio).ceil(), map.getPixelBounds().min];
+    if (!size.x || !size.y) return;
+    if (canvas.width !== size.x || canvas.height !== size.y) {
+      [canvas.width, canvas.height] = [size.x, size.y];
+    }
+    this.overlay.setBounds(map.getBounds());
+    const frame = {
+      ratio,
+      width: size.x,
+      height: size.y,
+      scale: 256 * 2 ** map.getZoom() * ratio,
+      left: corner.x * ratio,
+      top: corner.y * ratio,
+    };
+    frame.x = (lon) => Siting.mercator.x(lon) * frame.scale - frame.left;
+    frame.y = (lat) => Siting.mercator.y(lat) * frame.scale - frame.top;
+    const context = canvas.getContext("2d", { willReadFrequently: true });
+    context.reset();
+    this.paint(context, frame);
+  }
+};
+
+Siting.paint = {
+  rgb: (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)),
+
+  /** Add a line of [lon, lat] to the path. */
+  trace(context, frame, line, shift = 0) {
+    line.forEach(([lon, lat], at) =>
+      context[at ? "lineTo" : "moveTo"](frame.x(lon + shift), frame.y(lat)),
+    );
+  },
+
+  /** A mark as the pixels it covers: across, down and opacity, over and over. */
+  mark(shape, radius, opacity) {
+    const depth = {
+      dot: (x, y) => radius - Math.hypot(x, y),
+      ring: (x, y) => radius / 3.5 - Math.abs(radius - Math.hypot(x, y)),
+      cross: (x, y) =>
+        Math.min(
+          radius / 4.5 - Math.abs(Math.abs(x) - Math.abs(y)) / Math.SQRT2,
+          radius * 1.25 - Math.hypot(x, y),
+        ),
+    }[shape];
+    const [pixels, reach] = [[], Math.ceil(radius * 1.4)];
+    for (let y = -reach; y <= reach; y++) {
+      for (let x = -reach; x <= reach; x++) {
+        const cover = Math.min(depth(x, y) + 0.5, 1);
+        if (cover > 0.1) pixels.push(x, y, Math.round(256 * cover * opacity));
+      }
+    }
+    return Int16Array.from(pixels);
+  },
+
+  /** Stamp `passes` of {mark, rgb(dot)}; a dot with no colour is left out of that pass. */
+  stamp(context, { width, height, scale, left, top }, dots, passes) {
+    const image = context.createImageData(width, height);
+    const pixels = new Uint8Array(image.data.buffer);
+    for (const { mark, rgb } of passes) {
+      for (let dot = 0; dot < dots.length; dot++) {
+        const x = Math.floor(dots.x[dot] * scale - left);
+        const y = Math.floor(dots.y[dot] * scale - top);
+        const colour = x >= 0 && x < width && y >= 0 && y < height && rgb(dot);
+        if (!colour) continue;
+        for (let part = 0; part < mark.length; part += 3) {
+          const across = x + mark[part];
+          const at = 4 * ((y + mark[part + 1]) * width + across);
+          if (across < 0 || across >= width || at < 0 || at >= pixels.length) continue;
+          const opacity = mark[part + 2];
+          const together = opacity + ((pixels[at + 3] * (256 - opacity)) >> 8);
+          const share = ((opacity << 8) / together) | 0;
+          pixels[at] += ((colour[0] - pixels[at]) * share) >> 8;
+          pixels[at + 1] += ((colour[1] - pixels[at + 1]) * share) >> 8;
+          pixels[at + 2] += ((colour[2] - pixels[at + 2]) * share) >> 8;
+          pixels[at + 3] = together > 255 ? 255 : together;
+        }
+      }
+    }
+    context.putImageData(image, 0, 0);
+  },
+
+  /** Cells of the grid, darker where they hold more accidents. */
+  cells(context, frame, dots, colourOf) {
+    const [halfWidth, halfHeight] = dots.cellDeg.map((side) => side / 2);
+    const most = Math.log1p(dots.count.reduce((a, b) => Math.max(a, b), 1));
+    for (let dot = 0; dot < dots.length; dot++) {
+      const [lon, lat] = [dots.lon[dot], dots.lat[dot]];
+      const [x, y] = [Math.round(frame.x(lon - halfWidth)), Math.round(frame.y(lat + halfHeight))];
+      if (x > frame.width || y > frame.height) continue;
+      const width = Math.round(frame.x(lon + halfWidth)) - x;
+      const height = Math.round(frame.y(lat - halfHeight)) - y;
+      const gap = width > 8 ? 1 : 0;
+      context.fillStyle = colourOf(dot);
+      context.globalAlpha = 0.2 + (0.7 * Math.log1p(dots.count[dot])) / most;
+      context.fillRect(x, y, Math.max(width - gap, 1), Math.max(height - gap, 1));
+    }
+    context.globalAlpha = 1;
+  },
+
+  /** The weight in view, smoothed, along a ramp of colours. */
+  density(context, frame, dots, ramp) {
+    const grain = 3 * frame.ratio;
+    const [width, height] = [Math.ceil(frame.width / grain), Math.ceil(frame.height / grain)];
+    let heat = new Float32Array(width * height);
+    for (let dot = 0; dot < dots.length; dot++) {
+      const x = Math.floor((dots.x[dot] * frame.scale - frame.left) / grain);
+      const y = Math.floor((dots.y[dot] * frame.scale - frame.top) / grain);
+      if (x > 0 && x < width - 1 && y >= 0 && y < height) heat[y * width + x] += dots.weight[dot];
+    }
+    for (let pass = 0; pass < 20; pass++) {
+      const [from, step] = [heat, pass % 2 ? width : 1];
+      heat = new Float32Array(from.length);
+      for (let at = step; at < from.length - step; at++) {
+        heat[at] = from[at - step] + from[at] + from[at + step];
+      }
+    }
+    const [most, colours] = [heat.reduce((a, b) => Math.max(a, b)), ramp.map(this.rgb)];
+    const image = new ImageData(width, height);
+    heat.forEach((value, at) => {
+      const level = Math.sqrt(value / most);
+      if (!(level > 0.04)) return;
+      image.data.set(colours[Math.ceil(level * colours.length) - 1], 4 * at);
+      image.data[4 * at + 3] = Math.min(215, 1400 * level);
+    });
+    const small = Siting.element("canvas", { width, height });
+    small.getContext("2d").putImageData(image, 0, 0);
+    context.drawImage(small, 0, 0, width * grain, height * grain);
+  },
+
+  /** Straight pieces of road, a colour for each band of travel. */
+  roads(context, frame, { x, y, band }, colours) {
+    context.lineCap = "round";
+    context.lineWidth = 1.4 * frame.ratio;
+    colours.forEach((colour, wanted) => {
+      context.beginPath();
+      for (let piece = 0; piece < band.length; piece++) {
+        if (band[piece] !== wanted) continue;
+        for (const [end, verb] of [[2 * piece, "moveTo"], [2 * piece + 1, "lineTo"]]) {
+          context[verb](x[end] * frame.scale - frame.left, y[end] * frame.scale - frame.top);
+        }
+      }
+      context.strokeStyle = colour;
+      context.stroke();
+    });
+  },
+};

@@ -1,0 +1,76 @@
+// The map's key, which also switches its layers, and the label on a scene that is not the plan.
+Siting.Legend = class {
+  /** It goes in a `.legend` beside the map's element if there is one, else on the map. */
+  constructor(view) {
+    const { element } = Siting;
+    const control = (content, position) => {
+      L.DomEvent.disableClickPropagation(content);
+      return Object.assign(L.control({ position }), { onAdd: () => content }).addTo(view.map);
+    };
+    this.view = view;
+    this.box = view.map.getContainer().parentNode.querySelector(":scope > .legend");
+    if (!this.box) control((this.box = element("div", { className: "legend" })), "bottomright");
+    control((this.status = element("div", { className: "map-status" })), "topright");
+    const fit = element("button", { title: "Show everything", onclick: () => view.fit() }, "⤢");
+    fit.setAttribute("aria-label", fit.title);
+    control(element("div", { className: "leaflet-bar fit" }, fit), "topleft");
+  }
+
+  update() {
+    const { status } = this.view.scene;
+    this.status.textContent = status ?? "";
+    const groups = this.groups();
+    const signature = JSON.stringify(groups);
+    if (signature === this.signature) return;
+    this.signature = signature;
+    this.box.replaceChildren(...groups.map((group) => this.row(group)));
+  }
+
+  /** Each is [layer or null, ...keys]; a key is [kind of swatch, label, colour]. */
+  groups() {
+    const { dots, scene } = this.view;
+    const { sites, state, keys, roads, radiusText } = scene;
+    const cell = dots.cellM && `Accidents in ${Siting.format.travel(dots.cellM, "m")} cells`;
+    const some = cell ? "Some " : "";
+    const named = (text) => (some ? some + text.toLowerCase() : text);
+    const swatches = (kind, from) => from.map(({ label, colour }) => [kind, label, colour]);
+    const accidents = keys
+      ? swatches("dot", keys)
+      : [[scene.site ? "dots" : "dot", `${cell || "Accidents"}${scene.site ? ", by unit" : ""}`]];
+    return [
+      [
+        null,
+        sites.some((site) => !site.existing) && ["new", scene.siteNoun ?? "Site"],
+        sites.some((site) => site.existing) && ["existing", "Existing unit"],
+      ],
+      [
+        "accidents",
+        ...accidents,
+        state?.includes(1) && ["cross", named(`Beyond ${radiusText}`)],
+        state?.includes(2) && ["ring", named("Unreachable")],
+      ],
+      ["reach", scene.ringM > 0 && ["radius", `${radiusText} radius`]],
+      ["reach", ...swatches("road", roads?.keys ?? [])],
+      ["areas", scene.areas && ["area", "Service areas"]],
+      ["density", ["heat", "Density"]],
+    ]
+      .map(([layer, ...keys]) => [layer, ...keys.filter(Boolean)])
+      .filter((group) => group.length > 1);
+  }
+
+  row([layer, ...keys]) {
+    const { element } = Siting;
+    const { view } = this;
+    const onchange = ({ target }) => {
+      view.on[layer] = target.checked;
+      view.draw();
+    };
+    const tick = layer && element("input", { type: "checkbox", checked: view.on[layer], onchange });
+    const entries = keys.map(([kind, label, colour]) => {
+      const swatch = element("i", { className: `key-${kind}` });
+      if (colour) swatch.style.setProperty("--colour", colour);
+      return element("span", {}, swatch, label);
+    });
+    return element(layer ? "label" : "div", {}, tick, ...entries);
+  }
+};

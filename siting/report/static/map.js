@@ -1,0 +1,203 @@
+// A plan on a Leaflet map. `data` is what maps.py's `map_data` makes.
+//
+// A scene is what the map shows: {sites, site, state} (for each dot its site's row, and 0 when
+// reached, 1 beyond the radius, 2 unreachable), and optionally ringM, areas, roads, status, and an
+// editor with move(site, latLng) and remove(site).
+Siting.MapView = class {
+  static INK = "#14202e";
+  static PLAIN = "#8793a1";
+  static HEAT = ["#fde7a9", "#fdc875", "#f89a52", "#e2653f", "#b5364a", "#701f57"];
+
+  constructor(map, data) {
+    Object.assign(this, { map, middle: data.middle, dots: this.readDots(data.dots, data.middle) });
+    this.plan = this.scene = this.sceneOf(data.plan);
+    this.on = { accidents: true, areas: !data.plan.roads, reach: true, density: false };
+    map.getContainer().classList.add("siting-map");
+    map.attributionControl.setPrefix('<a href="https://leafletjs.com">Leaflet</a>');
+    if (data.credit) map.attributionControl.addAttribution(data.credit);
+    this.fit();
+    this.sheets = [this.paintGround, this.paintDots, this.paintReach].map(
+      (paint) => new Siting.Sheet(map, paint.bind(this)),
+    );
+    this.markers = new Siting.Markers(this);
+    this.legend = new Siting.Legend(this);
+    Siting.addBaseMap(map, data.tiles);
+    map.on("moveend", () => this.draw());
+    addEventListener("beforeprint", () => this.layOut(true));
+    addEventListener("afterprint", () => this.layOut(false));
+    this.show(this.plan);
+  }
+
+  readDots({ cellM, cellDeg, ...packed }, middle) {
+    const [count, weight, lat] = [packed.count, packed.weight, packed.lat].map(Siting.unpack);
+    const lon = Siting.unpack(packed.lon).map((value) => Siting.sphere.unwrap(value, middle));
+    const [x, y] = [lon.map(Siting.mercator.x), lat.map(Siting.mercator.y)];
+    return { length: lon.length, lon, lat, x, y, count, weight, cellM, cellDeg };
+  }
+
+  /** The scene of what maps.py's `plan_data` makes. */
+  sceneOf({ site, state, roads, ...plan }) {
+    Siting.colourSites(plan.sites);
+    if (roads) {
+      const x = Siting.unpack(roads.lon).map(Siting.mercator.x);
+      const y = Siting.unpack(roads.lat).map(Siting.mercator.y);
+      roads = { x, y, band: Siting.unpack(roads.band), keys: roads.keys };
+    }
+    return { ...plan, roads, site: Siting.unpack(site), state: Siting.unpack(state) };
+  }
+
+  show(scene) {
+    Siting.colourSites(scene.sites);
+    this.scene = scene;
+    this.legend.update();
+    this.draw();
+  }
+
+  reset() {
+    this.show(this.home?.() ?? this.plan);
+  }
+
+  showCentres(lonlat, caption = "", labels = null) {
+    const sites = lonlat.map(([lon, lat], row) => ({
+      lon,
+      lat,
+      label: `${row + 1}`,
+      name: `Centre ${row + 1}`,
+      colour: lonlat.length === this.plan.sites.length ? this.plan.sites[row].colour : undefined,
+    }));
+    this.show({ sites, site: labels ?? this.nearest(sites), status: caption || "Not the plan" });
+  }
+
+  recolour(codes, keys) {
+    this.show({ ...this.scene, site: codes, keys, state: null });
+  }
+
+  /** Each dot's nearest site on the sphere: for colours, not for figures. */
+  nearest(sites) {
+    this.straight ??= new Siting.Measure(this.dots, { perM: 1, delay: 0 });
+    return this.straight.serve(sites).slice();
+  }
+
+  dock(controls) {
+    document.querySelector(".dock").append(controls);
+  }
+
+  latLng({ lon, lat }) {
+    return L.latLng(lat, Siting.sphere.unwrap(lon, this.middle));
+  }
+
+  /** Show every accident and new site. Existing units far away would only shrink the rest. */
+  fit() {
+    const { lon, lat, length } = this.dots;
+    const sites = this.plan.sites.filter((site) => !site.existing || site.figures?.accidents);
+    const bounds = L.latLngBounds((length ? sites : this.plan.sites).map((s) => this.latLng(s)));
+    for (const pick of length ? [Math.min, Math.max] : []) {
+      bounds.extend([lat, lon].map((values) => values.reduce((a, b) => pick(a, b))));
+    }
+    if (!bounds.isValid()) bounds.extend([0, this.middle]);
+    this.map.fitBounds(bounds, { padding: [26, 26], maxZoom: 15, animate: false });
+  }
+
+  /** Paper has another shape, and the browser prints without waiting for a resize. */
+  layOut(printing) {
+    const { map } = this;
+    if (printing) this.onScreen = [map.getCenter(), map.getZoom()];
+    Siting.printing = printing;
+    document.documentElement.classList.toggle("printing", printing);
+    map.invalidateSize({ animate: false });
+    if (printing) this.fit();
+    else map.setView(...this.onScreen, { animate: false });
+  }
+
+  draw() {
+    this.unmarked = this.markers.update();
+    this.sheets.forEach((sheet) => sheet.draw());
+  }
+
+  paintGround(context, frame) {
+    const { areas, sites, roads } = this.scene;
+    Object.assign(context, { lineWidth: frame.ratio, lineJoin: "round", strokeStyle: "#14202e38" });
+    (this.on.areas ? (areas ?? []) : []).forEach((area, row) => {
+      if (!area) return;
+      context.beginPath();
+      for (const rings of area.type === "Polygon" ? [area.coordinates] : area.coordinates) {
+        const mean = rings[0].reduce((sum, [lon]) => sum + lon, 0) / rings[0].length;
+        const shift = Siting.sphere.unwrap(mean, this.middle) - mean;
+        rings.forEach((ring) => Siting.paint.trace(context, frame, ring, shift));
+      }
+      context.fillStyle = `${Siting.PALETTE[sites[row].colour]}17`;
+      context.fill("evenodd");
+      context.stroke();
+    });
+    if (this.on.density) Siting.paint.density(context, frame, this.dots, Siting.MapView.HEAT);
+    if (this.on.reach && roads) {
+      Siting.paint.roads(context, frame, roads, roads.keys.map((key) => key.colour));
+    }
+  }
+
+  paintDots(context, frame) {
+    if (!this.on.accidents) return;
+    const { paint, MapView, PALETTE } = Siting;
+    const [dots, { site, state, sites, keys }] = [this.dots, this.scene];
+    const colours = keys?.map((key) => key.colour) ?? sites.map((each) => PALETTE[each.colour]);
+    const [rgbs, plain, ink] = [colours.map(paint.rgb), paint.rgb(MapView.PLAIN), paint.rgb(MapView.INK)];
+    let [inView, missed] = [1, 1];
+    for (let dot = 0; dot < dots.length; dot++) {
+      const [x, y] = [dots.x[dot] * frame.scale - frame.left, dots.y[dot] * frame.scale - frame.top];
+      if (x < 0 || x > frame.width || y < 0 || y > frame.height) continue;
+      inView++;
+      if (state?.[dot]) missed++;
+    }
+    const room = Math.sqrt(frame.width * frame.height) / frame.ratio;
+    const size = (count, least, most) =>
+      frame.ratio * Math.max(least, Math.min(most, room / 46 / count ** 0.25));
+    const marked = (wanted, shape, radius) => ({
+      mark: paint.mark(shape, radius, 1),
+      rgb: (dot) => state[dot] === wanted && ink,
+    });
+    const passes = state
+      ? [marked(1, "cross", size(5 * missed, 1, 4)), marked(2, "ring", size(missed, 2, 4))]
+      : [];
+    if (!dots.cellDeg) {
+      const rgb = (dot) => !state?.[dot] && (rgbs[site?.[dot]] ?? plain);
+      passes.unshift({ mark: paint.mark("dot", size(inView, 0.7, 4), 0.8), rgb });
+    }
+    paint.stamp(context, frame, dots, passes);
+    if (dots.cellDeg) {
+      context.globalCompositeOperation = "destination-over";
+      paint.cells(context, frame, dots, (dot) => colours[site?.[dot]] ?? MapView.PLAIN);
+    }
+  }
+
+  paintReach(context, frame) {
+    const { ringM, sites } = this.scene;
+    const many = sites.length > 60;
+    Object.assign(context, { lineWidth: frame.ratio, strokeStyle: many ? "#14202e40" : "#14202e80" });
+    context.setLineDash(many ? [] : [4 * frame.ratio, 3 * frame.ratio]);
+    for (const site of this.on.reach && ringM > 0 ? sites : []) {
+      const { lng, lat } = this.latLng(site);
+      context.beginPath();
+      Siting.paint.trace(context, frame, Siting.sphere.circle(lng, lat, ringM, many ? 36 : 120));
+      context.stroke();
+    }
+    context.setLineDash([]);
+    for (const site of this.unmarked) {
+      const { lng, lat } = this.latLng(site);
+      const [x, y, half] = [frame.x(lng), frame.y(lat), 2 * frame.ratio];
+      context.beginPath();
+      context.roundRect(x - half, y - half, 2 * half, 2 * half, site.existing ? 0 : half);
+      context.fillStyle = site.existing ? "#fff" : Siting.MapView.INK;
+      context.strokeStyle = site.existing ? Siting.MapView.INK : "#fff";
+      context.fill();
+      context.stroke();
+    }
+  }
+};
+
+/** In a page, the wheel and one finger scroll the page until the reader has entered the map. */
+Siting.wheelOnFocus = function (map) {
+  const handlers = [map.scrollWheelZoom, ...(L.Browser.mobile ? [map.dragging] : [])];
+  const allow = (wanted) => handlers.forEach((each) => each[wanted ? "enable" : "disable"]());
+  allow(false);
+  map.on("click focus", () => allow(true)).on("blur", () => allow(false));
+};
