@@ -15,8 +15,8 @@ from siting.planning.grounds import (
 )
 from siting.planning.measure import share_within
 from siting.planning.problem import Problem, Solution
-from siting.solvers.fewest import Fewest
-from siting.solvers.meter import Meter
+from siting.solvers.setcover.fewest import Fewest
+from siting.solvers.setcover.meter import Meter
 
 
 def solve(problem: Problem) -> Solution:

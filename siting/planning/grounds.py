@@ -9,11 +9,11 @@ from siting.model.arrays import Bools, Floats, Ints
 from siting.model.places import Sites
 from siting.planning.area import inside, pull_inside
 from siting.planning.problem import Problem
-from siting.solvers.discs import Discs
-from siting.solvers.ground import Ground, Plan
-from siting.solvers.ground_anywhere import Anywhere
-from siting.solvers.ground_listed import Listed
-from siting.solvers.meter import SECOND, Meter
+from siting.solvers.setcover.discs import Discs
+from siting.solvers.setcover.ground import Ground, Plan
+from siting.solvers.setcover.ground_anywhere import Anywhere
+from siting.solvers.setcover.ground_listed import Listed
+from siting.solvers.setcover.meter import SECOND, Meter
 from siting.travel.straight import StraightLine
 
 ROUNDING_M = 0.02  # more than writing a site's position can move it

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array, vstack
 
 from siting.model.arrays import Floats, Ints
 from siting.model.travel import Spots, Travel
-from siting.solvers.ground import Plan, worst_of_each
-from siting.solvers.meter import Meter
-from siting.solvers.set_reduce import widest_sets
-from siting.solvers.set_search import cover_rows
+from siting.solvers.setcover.ground import Plan, worst_of_each
+from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.set_reduce import widest_sets
+from siting.solvers.setcover.set_search import cover_rows
 
 MOST_PAIRS = 25_000_000
 CHEAP_PAIRS = 2_000_000  # a bound takes in rows that are not known to bind, up to this many pairs

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from siting.solvers.ground import Ground, Plan
-from siting.solvers.meter import SECOND, Meter
-from siting.solvers.refute import refute
-from siting.solvers.set_bound import Relaxation
+from siting.solvers.setcover.ground import Ground, Plan
+from siting.solvers.setcover.meter import SECOND, Meter
+from siting.solvers.setcover.refute import refute
+from siting.solvers.setcover.set_bound import Relaxation
 
 
 class Fewest:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from siting.model.arrays import Floats, Ints
-from siting.solvers.meter import Meter
-from siting.solvers.set_bound import Family
+from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.set_bound import Family
 
 Plan = np.ndarray  # an entry per new site: a position, or a candidate's number
 

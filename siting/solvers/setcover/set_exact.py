@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from siting.model.arrays import Ints
-from siting.solvers.meter import Meter
-from siting.solvers.set_reduce import reduce_cover
+from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.set_reduce import reduce_cover
 
 BUNDLE_ROWS = 150  # small independent parts are solved together, up to about this size
 MOST_ENTRIES = 400_000

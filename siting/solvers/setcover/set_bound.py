@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
-from siting.solvers.meter import KERNEL_WORK, Meter
+from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
 ITERATIONS = 120
 PATIENCE = 2  # rounds for which an unused row or set is kept
@@ -49,7 +49,7 @@ class Relaxation:
             self.sites, self.share = earlier.sites, earlier.share
         self.rows = rows
         self._row_idle, self._site_idle = np.zeros(len(rows)), np.zeros(len(self.sites))
-        self.bound, self.estimate = 0.0, np.inf  # the relaxation's optimum lies between them
+        self.bound, self.estimate = 0.0, np.inf  # the optimum is unlikely to exceed the estimate
 
     @property
     def units(self) -> int:
@@ -76,7 +76,8 @@ class Relaxation:
         bound, sites = self.family.price(self.rows[held], self.weight[held], meter)
         rows, least = self.family.neglected(self.sites[opened], self.share[opened], meter)
         self.bound = max(self.bound, bound)
-        self.estimate = min(self.estimate, self.share.sum() / max(least, 1e-9))
+        total = self.share.sum()
+        self.estimate = min(total / max(least, 1e-9), total + abs(total - bound) + 1 - least)
         self._row_idle = np.where(held, 0, self._row_idle + 1)
         self._site_idle = np.where(opened, 0, self._site_idle + 1)
         kept = self._site_idle <= PATIENCE

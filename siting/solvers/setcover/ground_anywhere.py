@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from siting.model.arrays import Floats, Ints
-from siting.solvers.discs import SLACK_M, Discs
-from siting.solvers.enclosing import recentred
-from siting.solvers.ground import Plan, worst_of_each
-from siting.solvers.meter import Meter
+from siting.solvers.setcover.discs import SLACK_M, Discs
+from siting.solvers.setcover.enclosing import recentred
+from siting.solvers.setcover.ground import Plan, worst_of_each
+from siting.solvers.setcover.meter import Meter
 
 MOST_DISCS = 400_000
 MOST_AUDITED = 30_000  # rows that one round of the relaxation is checked against

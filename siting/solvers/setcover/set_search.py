@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
-from siting.solvers.meter import KERNEL_WORK, Meter
+from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
 WINDOW = 256  # with more chosen sets or gaps than this, a step looks at only so many
 

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Bools, Ints
-from siting.solvers.meter import KERNEL_WORK, Meter
+from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
 WORDS = 8  # of the bit pattern that rules out most pairs of lines at a glance
 

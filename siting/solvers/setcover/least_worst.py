@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from siting.solvers.ground import Ground, Plan, worst_of_each
-from siting.solvers.meter import SECOND, Meter
-from siting.solvers.refute import refute
-from siting.solvers.set_bound import Relaxation
+from siting.solvers.setcover.ground import Ground, Plan, worst_of_each
+from siting.solvers.setcover.meter import SECOND, Meter
+from siting.solvers.setcover.refute import refute
+from siting.solvers.setcover.set_bound import Relaxation
 
 FINEST_STRIDE = 2e-4  # of the radius; after it, any improvement will do
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from siting.model.arrays import Floats
-from siting.solvers.ground import Ground, Plan
-from siting.solvers.meter import Meter
-from siting.solvers.set_exact import decide_cover
+from siting.solvers.setcover.ground import Ground, Plan
+from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.set_exact import decide_cover
 
 
 def refute(

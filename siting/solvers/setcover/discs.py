@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from siting.model.arrays import Floats, Ints
-from siting.solvers import disc_sweep
-from siting.solvers.disc_sweep import Audit, Grid, Tally, Turn
-from siting.solvers.meter import KERNEL_WORK, Meter
+from siting.solvers.setcover import disc_sweep
+from siting.solvers.setcover.disc_sweep import Audit, Grid, Tally, Turn
+from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
 SLACK_M = 1e-5  # far above the error of the arithmetic, so a bound loses no disc to it
 
