@@ -1,0 +1,56 @@
+"""Prepared networks, kept between runs. The cache only ever saves time: it may be lost or broken."""
+
+import hashlib
+import os
+import tempfile
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from siting.model import network as model
+from siting.model.network import RoadNetwork
+
+MOST_FILES = 8
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("SITING_CACHE")
+    return Path(chosen or platformdirs.user_cache_path("siting", appauthor=False), "roads")
+
+
+def cached(identity: object, prepare: Callable[[], RoadNetwork]) -> RoadNetwork:
+    """The network kept for `identity`, which names its content and options, or else a new one."""
+    key = hashlib.sha256(repr(identity).encode())
+    for source in (Path(model.__file__), *sorted(Path(__file__).parent.glob("roads*.py"))):
+        key.update(source.read_bytes())  # so that no change of rules or format meets an old file
+    path = cache_folder() / f"{key.hexdigest()[:32]}.npz"
+    with suppress(Exception):  # damage can take any form; the zip's checksums notice it
+        return _load(path)
+    network = prepare()
+    with suppress(OSError, zipfile.LargeZipFile):
+        _store(network, path)
+    return network
+
+
+def _load(path: Path) -> RoadNetwork:
+    with path.open("rb") as file, np.load(file) as stored:
+        values = {field.name: stored[field.name] for field in fields(RoadNetwork)}
+    with suppress(OSError):
+        path.touch()
+    values |= {name: value.item() for name, value in values.items() if not value.ndim}
+    return RoadNetwork(**values | {"notices": tuple(values["notices"].tolist())})
+
+
+def _store(network: RoadNetwork, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        np.savez(Path(scratch, path.name), **vars(network))
+        Path(scratch, path.name).replace(path)
+    kept = sorted(path.parent.glob("?" * 32 + ".npz"), key=lambda file: -file.stat().st_mtime)
+    for stale in kept[MOST_FILES:]:
+        stale.unlink()

@@ -1,0 +1,131 @@
+"""Where units may stand when no candidates are given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from siting.model.arrays import Bools, Floats, Ints
+from siting.model.errors import InputError
+from siting.model.network import RoadNetwork, Trait
+from siting.model.places import SITE_DECIMALS, Sites
+from siting.model.travel import Spots
+from siting.travel.road_graph import NO_LIMIT, NOTHING, RoadGraph
+from siting.travel.road_join import DEGREE_M, position
+from siting.travel.road_search import BITS, WHO
+
+if TYPE_CHECKING:
+    import shapely
+
+SPACING_M = 200  # the longest stretch of road without a site
+MOST_SITES = 50_000
+MOST_HUBS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class RoadSites(Sites):
+    notices: tuple[str, ...] = ()  # says so when the sites were thinned
+
+
+def in_area(area: shapely.Geometry | None, lonlat: Floats) -> Bools:
+    if area is None:
+        return np.ones(len(lonlat), bool)
+    import shapely
+
+    shapely.prepare(area)
+    return shapely.intersects_xy(area, *lonlat.T)
+
+
+def places_for_sites(
+    network: RoadNetwork, needs: Trait, area: shapely.Geometry | None
+) -> tuple[Spots, Floats]:
+    """The spots and written positions of junctions, and of points along long roads."""
+    ground = network.traits & Trait.GROUND.value > 0
+    edges = np.flatnonzero(ground & (network.traits & (needs | Trait.ISLAND).value > 0))
+    ends = network.ends[edges]
+    port = np.full(network.junctions, -1)
+    port[ends.ravel()] = (2 * edges[:, None] + (0, 1)).ravel()
+    port[network.ends[~ground]] = -1  # also the end of a ramp, bridge or tunnel
+
+    pieces = np.ceil(network.length_m[edges] / SPACING_M).astype(int)
+    pieces = np.maximum(pieces, np.where((port[ends] < 0).all(axis=1), 2, 1))
+    row = np.repeat(np.arange(len(edges)), pieces - 1)
+    step = np.arange(len(row)) - np.searchsorted(row, row) + 1
+    port = port[port >= 0]
+    edge, share = np.append(port // 2, edges[row]), np.append(port % 2, step / pieces[row])
+
+    lonlat = position(network, edge, share).round(SITE_DECIMALS)
+    if not (allowed := in_area(area, lonlat)).any():
+        where = "" if area is None else " inside --within"
+        raise InputError(
+            f"--roads has no place for a unit{where}: units never stand on a motorway, ramp, "
+            "bridge or tunnel. Give --candidates."
+        )
+    return np.column_stack([edge, share, np.zeros(len(edge))])[allowed], lonlat[allowed]
+
+
+def choose_sites(
+    graph: RoadGraph,
+    spots: Spots,
+    lonlat: Floats,
+    accidents: Spots,
+    limit: int | None,
+    only_covers: bool,
+) -> RoadSites:
+    """The places that may help these accidents, thinned if there are too many.
+
+    `graph` runs from sites, and `limit` is the radius in ticks.
+    """
+    packed = graph.from_all(spots, accidents, 1)[:, 0]
+    accidents, nearest = accidents[packed < NOTHING], packed[packed < NOTHING] & WHO
+    if not len(accidents):
+        raise InputError("No place for a unit has a road to any accident. Widen --within.")
+    reach = limit if only_covers and limit else _reach_of_hubs(graph, spots, nearest, accidents)
+    useful = graph.reversed.from_all(accidents, spots, 1, reach)[:, 0] < NOTHING
+    useful[nearest] = True
+    rows, notices = np.flatnonzero(useful), []
+
+    if len(rows) > MOST_SITES:
+        count, rank = len(rows), graph.network.rank[spots[rows, 0].astype(int)]
+        kept, cell_m = _thinned(lonlat[rows], rank)
+        reach = NO_LIMIT if limit is None else limit
+        lost = graph.from_all(spots[rows[kept]], accidents, 1, reach)[:, 0] == NOTHING
+        rows = np.union1d(rows[kept], nearest[lost])
+        notices.append(
+            f"The roads offer {count:,} sites, which were thinned to {len(rows):,}: about one in "
+            f"each square of {cell_m:,.0f} m. Any bound holds among those sites."
+        )
+    return RoadSites(**vars(Sites.at(lonlat[rows])), notices=tuple(notices))
+
+
+def _reach_of_hubs(graph: RoadGraph, spots: Spots, nearest: Ints, accidents: Spots) -> int:
+    """The ticks within which one site on each network reaches all of that network's accidents.
+
+    A site farther than this from every accident is worse than the hub for all of them.
+    """
+    reach = 0
+    for _ in range(MOST_HUBS):
+        lonlat = position(graph.network, accidents[:, 0].astype(int), accidents[:, 1])
+        middle = (lonlat.min(axis=0) + lonlat.max(axis=0)) / 2
+        hub = nearest[np.hypot(*(lonlat - middle).T).argmin()]
+        packed = graph.from_all(spots[[hub]], accidents, 1)[:, 0]
+        missed = packed == NOTHING
+        reach = max(reach, int(packed[~missed].max()) >> BITS)
+        if not missed.any():
+            return reach
+        accidents, nearest = accidents[missed], nearest[missed]
+    return NO_LIMIT
+
+
+def _thinned(lonlat: Floats, rank: Ints) -> tuple[Ints, float]:
+    """The site on the largest road in each cell of a grid that leaves no more than `MOST_SITES`."""
+    metres = (lonlat + 180) * (np.cos(np.radians(np.median(lonlat[:, 1]))), 1) * DEGREE_M
+    rows, cell_m = np.arange(len(lonlat)), 25
+    order = np.argsort(rank, kind="stable")
+    while len(rows) > MOST_SITES:
+        cell_m = 25 * int(np.ceil(cell_m * np.sqrt(len(rows) / MOST_SITES) / 25))
+        x, y = (metres[order] / cell_m).astype(np.int64).T
+        rows = order[np.unique(x << 32 | y, return_index=True)[1]]
+    return np.sort(rows), cell_m

@@ -1,0 +1,229 @@
+"""Travel along roads."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from siting.model.arrays import Floats, Ints
+from siting.model.errors import InputError
+from siting.model.network import RoadNetwork, Trait
+from siting.model.places import Accidents, Sites
+from siting.model.result import RoadMap
+from siting.model.scenario import Scenario
+from siting.model.travel import Spots
+from siting.travel.road_graph import NO_LIMIT, NOTHING, RoadGraph
+from siting.travel.road_join import ROUNDING_M, RoadFinder, position
+from siting.travel.road_map import draw_roads
+from siting.travel.road_search import BITS, NEVER, WHO
+from siting.travel.road_sites import RoadSites, choose_sites, in_area, places_for_sites
+
+if TYPE_CHECKING:
+    import shapely
+    from scipy.sparse import csr_array
+
+TICKS_PER = {"min": 600_000, "m": 1000}  # a tenth of a millisecond, or a millimetre
+MOST_OFF_NETWORK = 0.1
+MOST_LABELS = 50_000_000  # junctions times nearest sites that one search may hold
+ON_ROAD_M = 0.5
+
+
+class RoadTravel:
+    """Its spots are rows of edge (-1 off the network), share along it, and ticks off the road."""
+
+    def __init__(self, network: RoadNetwork, scenario: Scenario) -> None:
+        self.network, self._scenario = network, scenario
+        self.unit = scenario.radius.unit if scenario.radius else "min"
+        self._delay = scenario.delay.value if scenario.delay else 0.0
+        self._finder = RoadFinder(network)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ticks = np.rint(self._ticks(network.length_m[:, None], network.kmh)).clip(1, NEVER)
+        driven = RoadGraph(network, np.where(network.kmh > 0, ticks, NEVER).astype(np.int64))
+        outward = scenario.direction == "to-accident"
+        self._from_sites = driven if outward else driven.reversed
+        self._site_needs, self._accident_needs = (Trait.LEFT, Trait.ENTERED)[
+            :: 1 if outward else -1
+        ]
+
+    @property
+    def description(self) -> str:
+        outward = self._scenario.direction == "to-accident"
+        way = "from the unit to the accident" if outward else "from the accident to the unit"
+        if self.unit == "m":
+            return f"Distances are by the shortest road {way}, with the legs to and from the road."
+        delay = f", after a delay of {self._delay:g} min" if self._delay else ""
+        return f"Times are free-flow estimates by the fastest road {way}{delay}."
+
+    def locate_sites(self, sites: Sites) -> Spots:
+        """A station beside a motorway or above a tunnel is on the ordinary street."""
+        reach_m, ground = self._scenario.max_off_road.value, Trait.GROUND
+        return self._locate(
+            sites.lonlat,
+            (ground | Trait.KEPT, ROUNDING_M),
+            (self._site_needs, min(ON_ROAD_M, reach_m)),
+            (ground | self._site_needs, reach_m),
+            (self._site_needs, reach_m),
+            (ground | Trait.KEPT, reach_m),
+            (Trait.KEPT, reach_m),
+        )
+
+    def locate_accidents(self, accidents: Accidents) -> Spots:
+        reach_m, needs = self._scenario.max_off_road.value, self._accident_needs
+        return self._locate(
+            accidents.lonlat,
+            (Trait.GROUND | needs, ROUNDING_M),
+            (Trait.ISLAND, min(ON_ROAD_M, reach_m)),
+            (needs, reach_m),
+            (Trait.KEPT, reach_m),
+        )
+
+    def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
+        best = np.full((len(accidents), count), NOTHING)
+        most = min(count, len(sites))
+
+        def keep(rows: slice, counts: Ints, found: Ints) -> None:
+            best[rows][np.arange(count) < counts[:, None]] = found
+
+        # A search from an accident covers the ground of `most` sites; one from all the sites
+        # covers each junction `most` times, and handles `most` labels each time.
+        if most > 1 and len(sites) < min(len(accidents), 2 * most):
+            return self._nearest_by_table(sites, accidents, count)
+        if most and (
+            len(accidents) <= len(sites) * (1 + most / 4)
+            or (most > 1 and most * self.network.junctions > MOST_LABELS)
+        ):
+            self._from_sites.reversed.from_each(accidents, sites, keep, most=most)
+        elif most:
+            best[:, :most] = self._from_sites.from_all(sites, accidents, most)
+        return np.where(best < NOTHING, best & WHO, -1).astype(np.int32), self._cost(best >> BITS)
+
+    def count_within(self, sites: Spots, accidents: Spots, limit: float) -> Ints:
+        total, ticks = np.zeros(len(accidents), np.int64), self._limit(limit)
+        if len(accidents) <= len(sites):
+            graph = self._from_sites.reversed
+            counts = graph.from_each(accidents, sites, lambda rows, counts, _: counts, ticks)
+            return np.concatenate([total[:0], *counts])
+        lock = Lock()
+
+        def add(rows: slice, counts: Ints, found: Ints) -> None:
+            with lock:
+                np.add.at(total, found & WHO, 1)
+
+        self._from_sites.from_each(sites, accidents, add, ticks)
+        return total
+
+    def within(self, sites: Spots, accidents: Spots, limit: float) -> csr_array:
+        from scipy.sparse import csr_array
+
+        def unpack(rows: slice, counts: Ints, found: Ints) -> tuple[Ints, Ints, Floats]:
+            return counts, (found & WHO).astype(np.int32), self._cost(found >> BITS)
+
+        graph, sources, targets = self._cheaper_way(sites, accidents)
+        runs = graph.from_each(sources, targets, unpack, self._limit(limit))
+        runs.insert(0, (np.zeros(1, int), np.empty(0, np.int32), np.empty(0)))
+        counts, target, cost = map(np.concatenate, zip(*runs, strict=True))
+        del runs
+        starts = counts.cumsum().astype(np.int32 if len(cost) < 2**31 else np.int64)
+        pairs = csr_array((cost, target, starts), shape=(len(sources), len(targets)))
+        return pairs.T.tocsr() if graph is self._from_sites else pairs
+
+    def table(self, sites: Spots, accidents: Spots) -> Floats:
+        table = np.full((len(accidents), len(sites)), np.inf)
+        graph, sources, targets = self._cheaper_way(sites, accidents)
+        by_source = table.T if graph is self._from_sites else table
+
+        def fill(rows: slice, counts: Ints, found: Ints) -> None:
+            source = np.repeat(np.arange(rows.start, rows.stop), counts)
+            by_source[source, found & WHO] = self._cost(found >> BITS)
+
+        graph.from_each(sources, targets, fill)
+        return table
+
+    def check_on_network(self, spots: Spots) -> tuple[str, ...]:
+        """What the user should know about the roads and the accidents that they miss."""
+        edge, reach = spots[:, 0].astype(int), self._scenario.max_off_road
+        off = f"{(edge < 0).sum():,} of the {len(edge):,} accidents"
+        if (edge < 0).mean() > MOST_OFF_NETWORK:
+            raise InputError(
+                f"{off} are more than {reach} from the road network, so a plan would mislead. Keep "
+                "to the area of the roads with --within, or give --roads a larger extract."
+            )
+        notices = list(self.network.notices)
+        if (edge < 0).any():
+            notices.append(f"No road lies within {reach} of {off}; they count as unreachable.")
+        parts = np.bincount(self.network.part[self.network.ends[edge[edge >= 0], 0]])
+        if apart := parts.sum() - parts.max(initial=0):
+            notices.append(
+                f"The roads at {apart:,} of the accidents do not connect with those at the rest, "
+                "so only a unit on their own roads can reach them. If those are no islands, give "
+                "--roads a larger extract."
+            )
+        return tuple(notices)
+
+    def road_sites(self, accidents: Spots, area: shapely.Geometry | None = None) -> RoadSites:
+        """The places where a unit may go when no candidates are given."""
+        radius = self._scenario.radius
+        limit = self._limit(radius.value) if radius else None
+        only_covers = self._scenario.chosen_method == "cover"
+        places = places_for_sites(self.network, self._site_needs, area)
+        return choose_sites(self._from_sites, *places, accidents, limit, only_covers)
+
+    def move_to_road(self, sites: Sites, area: shapely.Geometry | None = None) -> Sites:
+        """Each site at the nearest place where a unit may stand."""
+        reach_m, usable = self._scenario.max_off_road.value, Trait.GROUND | self._site_needs
+        island = Trait.GROUND | Trait.ISLAND
+        main, apart = (self._finder.join(sites.lonlat, [(t, np.inf)]) for t in (usable, island))
+        stays = (apart[:, 0] >= 0) & (apart[:, 2] <= reach_m) & (main[:, 2] > reach_m)
+        places = np.where((stays | (main[:, 0] < 0))[:, None], apart, main)
+        moved = replace(
+            sites, lonlat=position(self.network, places[:, 0].astype(int), places[:, 1])
+        )
+        astray = np.flatnonzero((places[:, 0] < 0) | ~in_area(area, moved.lonlat))
+        if len(astray):
+            allowed = places_for_sites(self.network, self._site_needs, area)[1]
+            for row in astray:
+                shrink = np.cos(np.radians(sites.lonlat[row, 1])), 1
+                offsets = ((allowed - sites.lonlat[row] + 180) % 360 - 180) * shrink
+                moved.lonlat[row] = allowed[np.hypot(*offsets.T).argmin()]
+        return moved
+
+    def road_map(self, sites: Spots, accidents: Spots) -> RoadMap:
+        job = np.concatenate([sites, accidents])
+        lonlat, starts, middles = draw_roads(self.network, job[job[:, 0] >= 0])
+        travel = self._cost(self._from_sites.from_all(sites, middles, 1)[:, 0] >> BITS)
+        return RoadMap(lonlat, starts, travel, self.network.credit)
+
+    def _locate(self, lonlat: Floats, *choices: tuple[Trait, float]) -> Spots:
+        spots = self._finder.join(lonlat, choices)
+        spots[:, 2] = np.rint(self._ticks(spots[:, 2], self.network.off_road_kmh))
+        return spots
+
+    def _nearest_by_table(self, sites: Spots, accidents: Spots, count: int) -> tuple[Ints, Floats]:
+        table = self.table(sites, accidents)
+        table = np.pad(table, ((0, 0), (0, max(count - len(sites), 0))), constant_values=np.inf)
+        site = table.argsort(axis=1, kind="stable")[:, :count]
+        cost = np.take_along_axis(table, site, axis=1)
+        return np.where(np.isfinite(cost), site, -1).astype(np.int32), cost
+
+    def _cheaper_way(self, sites: Spots, accidents: Spots) -> tuple[RoadGraph, Spots, Spots]:
+        """The graph, sources and targets that need the fewer searches."""
+        if len(sites) < len(accidents):
+            return self._from_sites, sites, accidents
+        return self._from_sites.reversed, accidents, sites
+
+    def _ticks(self, metres: Floats, kmh: Floats | float) -> Floats:
+        return metres * TICKS_PER[self.unit] * (1 if self.unit == "m" else 0.06 / kmh)
+
+    def _cost(self, ticks: Ints) -> Floats:
+        """The delay is added in ticks, so that 7 min after a delay of 1 min is exactly 8."""
+        per = TICKS_PER[self.unit]
+        return np.where(ticks < NEVER, (ticks + round(self._delay * per)) / per, np.inf)
+
+    def _limit(self, cost: float) -> int:
+        """The most ticks that cost no more than `cost`; negative if none."""
+        near = np.clip((cost - self._delay) * TICKS_PER[self.unit], -3, NO_LIMIT - 2)
+        ticks = int(near) + np.arange(-3, 3)
+        return int(ticks[self._cost(ticks) <= cost].max(initial=-1))
