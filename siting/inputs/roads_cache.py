@@ -1,4 +1,4 @@
-"""Prepared networks, kept between runs. The cache only ever saves time: it may be lost or broken."""
+"""Prepared networks, kept between runs. The cache only saves time: it may be lost or broken."""
 
 import hashlib
 import os
@@ -43,7 +43,8 @@ def _load(path: Path) -> RoadNetwork:
     with suppress(OSError):
         path.touch()
     values |= {name: value.item() for name, value in values.items() if not value.ndim}
-    return RoadNetwork(**values | {"notices": tuple(values["notices"].tolist())})
+    values["notices"] = tuple(values["notices"].tolist())
+    return RoadNetwork(**values)
 
 
 def _store(network: RoadNetwork, path: Path) -> None:

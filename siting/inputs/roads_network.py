@@ -51,7 +51,7 @@ def _edges(ways: Ways) -> tuple[Ints, Ints, Ints, Ints]:
     Ways are cut where they meet, and broken where a node is missing.
     """
     way = np.repeat(np.arange(len(ways.sizes), dtype=np.int32), ways.sizes)
-    usable = np.isfinite(ways.lonlat[:, 0]) & ways.roads[:, :2].any(axis=1)[way]
+    usable = np.isfinite(ways.lonlat[:, 0]) & (ways.roads[:, :2].max(axis=1) > 0)[way]
     leads_on = np.zeros(len(way), bool)
     leads_on[:-1] = usable[:-1] & usable[1:] & (way[:-1] == way[1:])
     led_to = np.roll(leads_on, 1)
@@ -113,5 +113,5 @@ def _connections(ends: Ints, is_open: Bools, length_m: Floats) -> tuple[Ints, In
     return part, traits
 
 
-def _large(length_m: Floats, enough_m: float) -> Bools:
+def _large(length_m: Floats | Ints, enough_m: float) -> Bools:
     return (length_m > 0) & (length_m >= min(enough_m, SMALL_SHARE * length_m.max()))

@@ -55,8 +55,8 @@ def read_ways(path: Path, member: str | None, speeds: Mapping[str, float]) -> Wa
         ) from None
 
 
-def _format(name: str) -> str | None:
-    return next((kind for end, kind in FORMATS.items() if name.lower().endswith(end)), None)
+def _format(name: str) -> str:
+    return next((kind for end, kind in FORMATS.items() if name.lower().endswith(end)), "")
 
 
 def _zipped(path: Path) -> list[zipfile.ZipInfo]:
@@ -69,7 +69,7 @@ def _zipped(path: Path) -> list[zipfile.ZipInfo]:
     return [m for m in members if _format(m.filename) and not Path(m.filename).name.startswith(".")]
 
 
-def _unpacked(path: Path, member: str | None, scratch: Path) -> tuple[Path, str | None]:
+def _unpacked(path: Path, member: str | None, scratch: Path) -> tuple[Path, str]:
     if kind := _format(path.name):
         if member:
             raise InputError(f"--roads {path.name} has no layers; drop #{member}.")

@@ -95,7 +95,7 @@ class RoadGraph:
         head, _, wanted = self._lists(goals)
         homes = part[starts[starts[:, search.EDGE] >= 0, search.JUNCTION]]
         waiting = int(wanted @ np.minimum(np.bincount(homes, minlength=len(wanted)), count))
-        room = int(np.diff(self._arcs[0]).max()) * count + 4
+        room = self._most_arcs * count + 4
         while size:
             if len(heap) < 2 * size + room:
                 heap = np.append(heap[:size], np.empty(3 * size + room, np.int64))
@@ -133,6 +133,10 @@ class RoadGraph:
         after, wanted = np.empty(2 * len(ports), np.int32), np.zeros(self._parts, np.int64)
         search.list_ports(ports, self.network.part, head, after, wanted)
         return head, after, wanted
+
+    @cached_property
+    def _most_arcs(self) -> int:
+        return int(np.diff(self._arcs[0]).max())
 
     @cached_property
     def _parts(self) -> int:

@@ -91,9 +91,9 @@ class RoadTravel:
         # covers each junction `most` times, and handles `most` labels each time.
         if most > 1 and len(sites) < min(len(accidents), 2 * most):
             return self._nearest_by_table(sites, accidents, count)
-        if most and (
+        if most > 1 and (
             len(accidents) <= len(sites) * (1 + most / 4)
-            or (most > 1 and most * self.network.junctions > MOST_LABELS)
+            or most * self.network.junctions > MOST_LABELS
         ):
             self._from_sites.reversed.from_each(accidents, sites, keep, most=most)
         elif most:
@@ -141,6 +141,16 @@ class RoadTravel:
 
         graph.from_each(sources, targets, fill)
         return table
+
+    def gather(self, anchors: Spots, accidents: Spots) -> tuple[Ints, Floats]:
+        """Each accident's nearest anchor (or -1), and the most by which any site is nearer to it.
+
+        Anchors are accidents too. A route to an accident's place on the road can go on to the
+        anchor, so cost(site, accident) >= cost(site, anchor) - gap.
+        """
+        best = self._from_sites.reversed.from_all(anchors, accidents * (1, 1, 0), 1)[:, 0]
+        gap = np.maximum((best >> BITS) - accidents[:, 2], 0) / TICKS_PER[self.unit]
+        return np.where(best < NOTHING, best & WHO, -1), np.where(best < NOTHING, gap, np.inf)
 
     def check_on_network(self, spots: Spots) -> tuple[str, ...]:
         """What the user should know about the roads and the accidents that they miss."""
