@@ -9,9 +9,8 @@ from siting.model.explanation import Dendrogram, Explanation
 from siting.planning.clustering import Clustering
 from siting.planning.problem import MOST_UNITS_SCANNED, Problem, Solution
 from siting.solvers.agglomerate import agglomerate
-from siting.solvers.divisive import divide
+from siting.solvers.divisive import STARTS, divide
 from siting.solvers.hierarchy import Hierarchy
-from siting.solvers.kmeans import STARTS
 from siting.solvers.single_linkage import single_linkage
 
 FEWEST_LEAVES, MOST_LEAVES, SPARE_LEAVES = 24, 60, 8

@@ -193,7 +193,7 @@ def _find_partner(
             continue
         for slot in range((node - blocks) * size, (node - blocks + 1) * size):
             other = held[slot]
-            if other < 0 or other == one or other == guess:
+            if other < 0 or other in (one, guess):
                 continue
             gap = _between(clusters, one, other)
             if code == WARD:

@@ -4,9 +4,16 @@ import heapq
 
 import numpy as np
 
-from siting.model.arrays import Bools, Floats
+from siting.model.arrays import Bools, Floats, Ints
 from siting.solvers.hierarchy import Hierarchy
-from siting.solvers.kmeans import MAX_ROUNDS, STARTS, KMeans
+from siting.solvers.kmeans import MAX_ROUNDS, KMeans
+from siting.solvers.kmeans_seeds import add_centres
+
+STARTS = 8
+NEAR_TIE = 1.05  # times the least WCSS
+STRIPS = 40  # between the two centres; a split may run along the edge of any
+BORDER_STRIPS = 2  # on either side of that line
+FAR_EMPTIER = 0.25
 
 
 def divide(
@@ -23,12 +30,13 @@ def divide(
     A split's height is the square root of the WCSS of the cluster that it divides.
     """
     order, splits, heights = np.arange(len(points)), [], []
+    rng = np.random.default_rng(seed)
     waiting = [(-_scatter(points, weight), 0, len(points))] if len(points) > 1 else []
     while waiting and len(splits) < clusters - 1:
         minus_scatter, start, stop = heapq.heappop(waiting)
         rows = order[start:stop]
         model = KMeans(points[rows], weight[rows], sphere_radius, max_rounds=max_rounds)
-        first = _nearer_first(points[rows], model.fit(2, seed, starts).centres)
+        first = _halve(model, starts, rng)
         middle = start + int(first.sum())
         order[start:stop] = np.append(rows[first], rows[~first])
         splits.append(middle)
@@ -40,12 +48,46 @@ def divide(
     return Hierarchy(order, np.array(splits, np.int64), np.array(heights))
 
 
-def _nearer_first(points: Floats, centres: Floats) -> Bools:
-    one, other = (((points - centre) ** 2).sum(axis=1) for centre in centres)
-    first = one <= other
+def _halve(model: KMeans, starts: int, rng: np.random.Generator) -> Bools:
+    """Which points go to the first half.
+
+    The best line by k-means can run through the middle of a town, and a split is never undone.
+    So a line that is nearly as good, and runs through far emptier ground, is taken in its place.
+    """
+    seeds = (add_centres(model.tree.points, model.fixed, 2, rng) for _ in range(starts))
+    runs = {run.wcss: run.centres for run in map(model.from_centres, seeds)}
+    first, to_beat = None, 0.0
+    for wcss in sorted(wcss for wcss in runs if wcss <= NEAR_TIE * min(runs)):
+        strip = _strips(model.xyz, *runs[wcss])
+        left, on_border = _lines(model.xyz, model.weight, strip)
+        if first is None:
+            first, to_beat = strip < STRIPS // 2, FAR_EMPTIER * on_border[STRIPS // 2 - 1]
+        on_border[~(left <= NEAR_TIE * min(runs))] = np.inf
+        if on_border.min() < to_beat:
+            first, to_beat = strip <= on_border.argmin(), on_border.min()
+    assert first is not None
     if first.all() or not first.any():  # points too close together for the centres to part
         first[0] = not first[0]
     return first
+
+
+def _strips(points: Floats, one: Floats, other: Floats) -> Ints:
+    """Each point's strip, counted from `one` centre to the `other`."""
+    across = other - one
+    along = ((points - one) * across).sum(axis=1) / ((across**2).sum() or 1)
+    return (along * STRIPS).clip(0, STRIPS - 1).astype(np.intp)
+
+
+def _lines(points: Floats, weight: Floats, strip: Ints) -> tuple[Floats, Floats]:
+    """For the line after each strip: the WCSS that it leaves, and the weight beside it."""
+    offsets = points - np.average(points, axis=0, weights=weight)
+    mass = np.bincount(strip, weight, STRIPS)
+    before = mass.cumsum()
+    pull = sum(np.bincount(strip, weight * axis, STRIPS).cumsum() ** 2 for axis in offsets.T)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gain = np.nan_to_num(pull * before[-1] / (before * (before[-1] - before)), posinf=0)
+    beside = np.convolve(mass, np.ones(2 * BORDER_STRIPS))[BORDER_STRIPS : BORDER_STRIPS + STRIPS]
+    return _scatter(points, weight) - gain, beside
 
 
 def _scatter(points: Floats, weight: Floats) -> float:

@@ -8,7 +8,8 @@ from siting.solvers.kmeans_seeds import add_centres, draw_centres
 from siting.solvers.mixture import Cloud, Mixture
 from siting.solvers.sample import weighted_sample
 
-STARTS = 3
+STARTS = 8
+FINALISTS, HEAT_ROUNDS = 3, 8  # the likeliest starts after so many rounds run to the end
 FEW_GAUSSIANS = 20  # with more, starts differ little in what they reach, and one is made
 MAX_ROUNDS = 300
 SAMPLED = 8192
@@ -59,7 +60,12 @@ class MixtureSearch:
         seeding = draw_centres if random else add_centres
         more = (starts or (STARTS if 1 < count <= FEW_GAUSSIANS else 1)) - 1
         beginnings = [first, *(seeding(points, first[:0], count, rng) for _ in range(more))]
-        runs = [self._improve(rough, centres) for centres in beginnings]
+        field, rounds = [rough.start(centres) for centres in beginnings], self.max_rounds
+        if len(field) > FINALISTS and rounds > HEAT_ROUNDS:
+            heats = [rough.improve(start, HEAT_ROUNDS, TOLERANCE) for start in field]
+            heats.sort(key=lambda run: -run.log_likelihood)
+            field, rounds = [run.gaussians for run in heats[:FINALISTS]], rounds - HEAT_ROUNDS
+        runs = [rough.improve(start, rounds, TOLERANCE) for start in field]
         if rough is self.cloud:
             return max(runs, key=lambda run: run.log_likelihood)
         # Judged on all the points, since a Gaussian can flatter itself on a few sampled ones.
@@ -68,7 +74,4 @@ class MixtureSearch:
 
     def from_centres(self, centres: Floats) -> Mixture:
         """Plain EM, once."""
-        return self._improve(self.cloud, centres)
-
-    def _improve(self, cloud: Cloud, centres: Floats) -> Mixture:
-        return cloud.improve(cloud.start(centres), self.max_rounds, TOLERANCE)
+        return self.cloud.improve(self.cloud.start(centres), self.max_rounds, TOLERANCE)
