@@ -1,38 +1,69 @@
-"""The top of the page: what stands beside the answer, and its main figures."""
+"""The top of the page, and the names and forms that figures have throughout it."""
 
 import re
+from typing import Any
 
-from siting.model.measures import Metrics
 from siting.model.result import Result
+from siting.model.scenario import Scenario
 from siting.report import sentences
-from siting.report.wording import format_share, format_travel, spaced, travel_noun
+from siting.report.public import without_positions
+from siting.report.wording import format_share, format_travel, listed, spaced, travel_noun
 
 SHARES = ("covered", "unreachable")
-_DEGREES = re.compile(
-    r"-?\d{1,3}\.\d+°?\s*[NSEW]?(?:,\s*|,? latitude |,? longitude |\s+)-?\d{1,3}\.\d+°?(?:\s*[NSEW]\b)?|-?\d{1,3}\.\d{3,}"
-)
+Tile = tuple[str, str, str]  # label, value, and a line beneath
 
 
 def figure_titles(result: Result) -> dict[str, str]:
     """The fields of `Metrics` that this plan has to show, and what each is called."""
-    noun, radius = travel_noun(result.metrics.unit), result.scenario.radius
-    holdout = result.insights.holdout
+    noun, holdout = travel_noun(result.metrics.unit), result.insights.holdout
     measured = [result.metrics, result.insights.before, holdout and holdout.metrics]
     measured += [row.metrics for row in result.sweep]
+    cut_off = any(each and each.unreachable for each in measured)
     titles = {
-        "covered": radius and f"Within {spaced(radius)}",
+        "covered": covered_title(result.scenario),
         "mean": f"Mean {noun}",
         "median": "Median",
         "p90": "90th percentile",
         "max": f"Worst {noun}",
-        "unreachable": any(each and each.unreachable for each in measured) and "Unreachable",
+        "unreachable": unreachable_title(result.scenario) if cut_off else "",
     }
     return {name: title for name, title in titles.items() if title}
 
 
-def figure(metrics: Metrics, name: str) -> str:
-    value = getattr(metrics, name)
-    return format_share(value) if name in SHARES else format_travel(value, metrics.unit)
+def covered_title(scenario: Scenario) -> str:
+    if scenario.radius is None:
+        return ""
+    units = f" of {scenario.backup} units" if scenario.backup > 1 else ""
+    return f"{'Expected within' if scenario.busy else 'Within'} {spaced(scenario.radius)}{units}"
+
+
+def unreachable_title(scenario: Scenario) -> str:
+    return "Unreachable" if scenario.capacity is None else "No unit has room or a way"
+
+
+def figure(figures: Any, name: str, unit: str) -> str:
+    """A field of `Metrics`, or of anything else that has it."""
+    value = getattr(figures, name)
+    return format_share(value) if name in SHARES else format_travel(value, unit)
+
+
+def change(before: Any, after: Any, name: str, unit: str) -> str:
+    """From one figure to another, signed; shares change by percentage points."""
+    old, new = getattr(before, name), getattr(after, name)
+    if old is None or new is None:
+        return ""
+    if (size := abs(new - old)) <= 1e-12 * max(old, 1):
+        return "none"
+    sign = "+" if new > old else "\N{MINUS SIGN}"
+    if name not in SHARES:
+        return sign + format_travel(size, unit)
+    points = f"{100 * size:.1f}" if size >= 0.001 else format_share(size).removesuffix("%")
+    return f"{sign}{points} points"
+
+
+def changes_units(result: Result) -> bool:
+    """Whether there is an after to set against the existing units."""
+    return bool(result.new_units or len(result.closed))
 
 
 def remarks(result: Result) -> list[str]:
@@ -40,32 +71,30 @@ def remarks(result: Result) -> list[str]:
     return [said for note in notes if (said := note(result))]
 
 
-def tiles(result: Result) -> list[tuple[str, str, str]]:
-    """Label, value and a line beneath. Held-out accidents lead, as in the headline."""
-    shown = result.insights.holdout or result
-    before = (result.insights.holdout or result.insights).before if result.new_units else None
-    new, existing = result.new_units, len(result.sites) - result.new_units
-    if new and existing:
-        units = ("New units", f"{new:,}", f"beside {existing:,} existing")
-    else:
-        optimality = result.optimality
-        proven = optimality and optimality.proven and optimality.objective == "units"
-        units = (
-            "Existing units" if existing else "Units",
-            f"{new + existing:,}",
-            "the fewest possible" if proven and new else "",
-        )
+def tiles(result: Result) -> list[Tile]:
+    """Held-out accidents lead, as in the headline."""
+    holdout, unit = result.insights.holdout, result.metrics.unit
+    metrics = (holdout or result).metrics
+    before = (holdout or result.insights).before if changes_units(result) else None
     titles = figure_titles(result)
     if "covered" in titles:
         del titles["median"]
-    if not shown.metrics.unreachable:
+    if not metrics.unreachable:
         titles.pop("unreachable", None)
-    held_out = ", held out" if result.insights.holdout else ""
-    return [units] + [
+    whole = "of accidents" if result.scenario.weight is None else "of the accidents' weight"
+    meanings = {
+        "covered": whole,
+        "mean": "in a straight line" if result.geometry else "",
+        "median": "half are within this",
+        "p90": "9 in 10 are within this",
+        "max": "of those reached" if metrics.unreachable else "",
+        "unreachable": whole,
+    }
+    return [_units_tile(result)] + [
         (
-            title + held_out,
-            figure(shown.metrics, name),
-            f"{figure(before, name)} before" if before else _meaning(result, name),
+            title + ", held out" * bool(holdout),
+            figure(metrics, name, unit),
+            f"{figure(before, name, unit)} before" if before else meanings[name],
         )
         for name, title in titles.items()
     ]
@@ -79,22 +108,17 @@ def callouts(result: Result) -> dict[str, list[str]]:
     return {"missed": missed, "notices": notices}
 
 
-def without_positions(result: Result, text: str) -> str:
-    """For a public page, `text` without the coordinates that it quotes."""
-    return _DEGREES.sub("[withheld]", text) if result.scenario.public else text
-
-
-def _meaning(result: Result, name: str) -> str:
-    whole = "accidents" if result.scenario.weight is None else "the weight"
-    return {
-        "covered": f"of {whole}",
-        "mean": "by road"
-        if result.study.roads
-        else "in a straight line"
-        if result.geometry
-        else "",
-        "median": "half are within this",
-        "p90": "9 in 10 are within this",
-        "max": "of those reachable" if result.metrics.unreachable else "",
-        "unreachable": f"of {whole}",
-    }[name]
+def _units_tile(result: Result) -> Tile:
+    moved, optimality = len(result.moves), result.optimality
+    kinds = {
+        "new": result.new_units,
+        "existing": int(result.sites.existing.sum()),
+        "moved": moved,
+        "closed": len(result.closed) - moved,
+    }
+    if result.new_units < len(result.sites) or len(result.closed):
+        under = listed([f"{count:,} {kind}" for kind, count in kinds.items() if count])
+    else:
+        fewest = optimality and optimality.proven and optimality.objective == "units"
+        under = "the fewest possible" if fewest else ""
+    return "Units", f"{len(result.sites):,}", under

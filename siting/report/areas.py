@@ -1,7 +1,7 @@
 """The ground that each site serves.
 
-In straight lines it is all that lies nearer to the site than to any other. By road or table the
-travel is known only for the accidents, so each takes the ground nearest to it to its own site.
+In straight lines it is all that lies nearer to the site than to any other. By road or table,
+or under a capacity, only the accidents have a site, so each takes the ground nearest to it along.
 Both end a little beyond the outermost accidents.
 """
 
@@ -41,17 +41,19 @@ def service_areas(result: Result, dots: Dots | None = None) -> list[Area]:
     """A GeoJSON geometry for each site, or None where it serves no ground."""
     if result not in _drawn:
         dots = dots_of(result, public=False) if dots is None else dots
-        _drawn[result] = areas_from(result, result.sites.lonlat, dots)
+        _drawn[result] = areas_from(
+            result, result.sites.lonlat, dots, dots.pick(result.service.site)
+        )
     return _drawn[result]
 
 
-def areas_from(result: Result, sites: Floats, dots: Dots) -> list[Area]:
+def areas_from(result: Result, sites: Floats, dots: Dots, served_by: Ints) -> list[Area]:
     """The same, knowing no positions but those of `sites` and `dots`."""
     if not (len(sites) and len(dots)):
         return [None] * len(sites)
     margin_m = max(LEAST_MARGIN_M, dots.cell_m)
-    if result.geometry is None:
-        shapes = _around_served(dots.lonlat, dots.pick(result.service.site), len(sites), margin_m)
+    if result.geometry is None or result.scenario.capacity is not None:
+        shapes = _around_served(dots.lonlat, served_by, len(sites), margin_m)
     elif result.geometry.crs:
         shapes = _nearest_on_plane(Projection(result.geometry.crs), sites, dots.lonlat, margin_m)
     else:

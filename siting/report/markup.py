@@ -48,3 +48,11 @@ def with_bar(text: str, share: float | None) -> Markup:
 
 def with_small(text: Any, under: str) -> Markup:
     return joined([text, tag("small", under)])
+
+
+def lede(text: str) -> Markup:
+    return tag("p", text, class_="lede")
+
+
+def folded(title: str, content: Markup) -> Markup:
+    return tag("details", tag("summary", title), content)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from siting.model.result import Result
-from siting.report import explain, sections, sentences
-from siting.report.answer import callouts, figure_titles, remarks, tiles, without_positions
+from siting.report import explain, sections, sentences, site_sections
+from siting.report.answer import callouts, figure_titles, remarks, tiles
 from siting.report.assets import render
 from siting.report.dots import dots_of
 from siting.report.map_data import map_data
+from siting.report.public import without_positions
 from siting.report.sweep_section import units_tried
 from siting.report.whatif import what_if_data
 
@@ -27,13 +28,14 @@ def render_page(result: Result) -> str:
         "change": sections.before_and_after(result),
         "units": units_tried(result),
         "groups": sections.groups(result),
-        "opening": sections.opening_order(result),
-        "sites": sections.sites(result),
+        "closures": site_sections.closures(result),
+        "opening": site_sections.opening_order(result),
+        "sites": site_sections.sites(result),
         "missed": sections.out_of_reach(result),
         **{f"panel-{number}": panel for number, panel in enumerate(explained, 1)},
         "basis": sections.basis(result, dots),
     }
-    rows = {"units": "New units" if result.sites.existing.any() else "Units", "covered": "Within"}
+    rows = {"units": "New units" if len(result.study.existing) else "Units", "covered": ""}
     return render(
         "plan.html",
         title=sentences.plan_name(result.scenario),

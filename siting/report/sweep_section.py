@@ -7,7 +7,7 @@ from markupsafe import Markup
 from siting.model.result import Result, SweepRow
 from siting.report.answer import figure, figure_titles
 from siting.report.charts import Line, Mark, line_chart, percent
-from siting.report.markup import joined, table, tag
+from siting.report.markup import folded, joined, lede, table, tag
 from siting.report.panel import Panel
 from siting.report.wording import counted, format_share, format_travel, listed, travel_noun
 
@@ -19,6 +19,7 @@ def units_tried(result: Result) -> Panel | None:
     if len(rows) < 2:
         return None
     units, titles = [row.units for row in rows], figure_titles(result)
+    unit = result.metrics.unit
     noun = "New units" if result.sites.existing.any() else "Units"
     plan = Mark(f"This plan: {result.new_units:,}", result.new_units)
     guide = [plan] if units[0] <= plan.x <= units[-1] else []
@@ -30,13 +31,13 @@ def units_tried(result: Result) -> Panel | None:
     figures = table(
         "Figures for each number of units",
         [noun, *titles.values()],
-        [[f"{row.units:,}", *(figure(row.metrics, name) for name in titles)] for row in rows],
+        [[f"{row.units:,}", *(figure(row.metrics, name, unit) for name in titles)] for row in rows],
         chosen=units.index(result.new_units) if result.new_units in units else None,
     )
     html = [
-        tag("p", _lede(result, rows), class_="lede"),
+        lede(_introduction(result, rows)),
         tag("div", *charts, class_="charts"),
-        tag("details", tag("summary", "The figures for each number of units"), figures),
+        folded("The figures for each number of units", figures),
     ]
     return Panel("How many units?", joined(html))
 
@@ -50,7 +51,7 @@ def milestones(rows: Sequence[SweepRow]) -> dict[float, SweepRow]:
     return {share: found[0] for share, found in reaching.items() if found}
 
 
-def _lede(result: Result, rows: Sequence[SweepRow]) -> str:
+def _introduction(result: Result, rows: Sequence[SweepRow]) -> str:
     noun = "new unit" if result.sites.existing.any() else "unit"
     if reached := milestones(rows):
         costs = [f"{share:.0%} with {counted(row.units, noun)}" for share, row in reached.items()]
@@ -81,9 +82,11 @@ def _elbow_chart(
     if not (result.optimality and result.optimality.objective == "wcss" and rows[0].value):
         return None
     line = Line(
-        "Of the first", [row.units for row in rows], [r.value / rows[0].value for r in rows]
+        f"Of that at {rows[0].units}",
+        [row.units for row in rows],
+        [r.value / rows[0].value for r in rows],
     )
-    title = f"Sum of squared distances (WCSS), against {counted(rows[0].units, noun.lower()[:-1])}"
+    title = "Sum of squared distances (WCSS)"
     return line_chart(title, [line], noun, y_format=percent, marks=guide, tip_format=format_share)
 
 

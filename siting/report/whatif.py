@@ -12,9 +12,9 @@ from siting.model.result import Result
 from siting.model.scenario import OPTIONS, QUESTION, SEARCH, SITES, Scenario
 from siting.report.dots import MOST_POSITIONS, Dots, middle_lon, unwrap
 from siting.report.flat import Projection
-from siting.report.map_data import shown_lonlat
 from siting.report.naming import command
 from siting.report.packing import pack
+from siting.report.public import shown_tried
 
 DOWNLOAD = "edited-sites.geojson"
 PLANE_DEGREES = (4, 7, 10, 13)
@@ -27,8 +27,9 @@ HOW_TO_EDIT = (
 
 def what_if_data(result: Result, dots: Dots) -> dict[str, Any]:
     steps = {
-        row.units: {"lonlat": pack(shown_lonlat(result, row.sites)), "metrics": asdict(row.metrics)}
+        row.units: {"lonlat": pack(shown_tried(result, row.sites)), "metrics": asdict(row.metrics)}
         for row in result.sweep
+        if not len(result.closed)  # a row does not say which units it closes
     }
     steps[result.new_units] = {"metrics": asdict(result.metrics)}
     geometry, obstacle = _geometry(result, dots)
@@ -42,7 +43,8 @@ def what_if_data(result: Result, dots: Dots) -> dict[str, Any]:
         "steps": [{"units": units, **steps[units]} for units in sorted(steps)],
         "planStep": sorted(steps).index(result.new_units),
         "geometry": geometry,
-        "straight": result.geometry is not None,
+        "nearest": result.geometry is not None and result.scenario.capacity is None,
+        "capacityColumn": isinstance(result.scenario.capacity, str) and result.scenario.capacity,
         "radius": radius and {"value": radius.value, "amount": float(radius.text[: -len(symbol)])},
         "radiusUnit": {"symbol": symbol, "scale": (LENGTHS_M | TIMES_MIN)[symbol]},
         "file": DOWNLOAD,
@@ -57,6 +59,8 @@ def _geometry(result: Result, dots: Dots) -> tuple[dict[str, Any] | None, str]:
     if geometry is None:
         source = "by road" if result.study.matrix is None else "from your table"
         return None, f"travel is {source}, and straight lines to a moved site would mislead"
+    if not result.scenario.nearest_serves:
+        return None, "under capacity, backup or busy units, the nearest site does not settle cover"
     if result.scenario.public:
         return None, "this public page holds no accident's position to measure from"
     if dots.cell_m:
@@ -96,5 +100,6 @@ def _fitted_plane(result: Result, projection: Projection) -> dict[str, Any] | No
 def _evaluation(scenario: Scenario) -> str:
     """The command that measures the download, but for the radius, which the reader may change."""
     dropped = [n for n, option in OPTIONS.items() if option.group in (QUESTION, SITES, SEARCH)]
-    defaults = {name: getattr(Scenario, name) for name in [*dropped, "explain", "name"]}
+    dropped += ["move", "close", "budget", "site_cost", "each", "explain", "name"]
+    defaults = {name: getattr(Scenario, name) for name in dropped}
     return command(replace(scenario, **defaults | {"sites": DOWNLOAD}))

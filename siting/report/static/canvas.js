@@ -148,6 +148,20 @@ Siting.paint = {
     context.drawImage(small, 0, 0, width * grain, height * grain);
   },
 
+  /** Where a unit stood: struck out if it closes, else with an arrow `to` its new place. */
+  departure(context, { ratio }, [x, y], to) {
+    const shape = new Path2D("M-7-7h14v14h-14z");
+    const length = to ? Math.max(Math.hypot(to[0] - x, to[1] - y) / ratio - 15, 8) : 0;
+    const stroke = new Path2D(to ? `M0 0H${length}m-8-5l8 5l-8 5` : "M-7-7L7 7M7-7L-7 7");
+    context.setTransform(ratio, 0, 0, ratio, x, y);
+    Object.assign(context, { fillStyle: "#fff", strokeStyle: "#a01b1b", lineWidth: 2 });
+    context.fill(shape);
+    context.stroke(shape);
+    if (to) context.rotate(Math.atan2(to[1] - y, to[0] - x));
+    context.stroke(stroke);
+    context.resetTransform();
+  },
+
   /** Straight pieces of road, a colour for each band of travel. */
   roads(context, frame, { x, y, band }, colours) {
     context.lineCap = "round";

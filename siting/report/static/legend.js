@@ -29,10 +29,9 @@ Siting.Legend = class {
   /** Each is [layer or null, ...keys]; a key is [kind of swatch, label, colour]. */
   groups() {
     const { dots, scene } = this.view;
-    const { sites, state, keys, roads, radiusText } = scene;
+    const { sites, state, keys, roads, closed, words } = scene;
     const cell = dots.cellM && `Accidents in ${Siting.format.travel(dots.cellM, "m")} cells`;
-    const some = cell ? "Some " : "";
-    const named = (text) => (some ? some + text.toLowerCase() : text);
+    const named = (text) => (cell ? `${text}, some or all` : text);
     const swatches = (kind, from) => from.map(({ label, colour }) => [kind, label, colour]);
     const accidents = keys
       ? swatches("dot", keys)
@@ -40,16 +39,18 @@ Siting.Legend = class {
     return [
       [
         null,
-        sites.some((site) => !site.existing) && ["new", scene.siteNoun ?? "Site"],
+        sites.some((site) => !site.existing) && ["new", words?.site ?? "Centre"],
         sites.some((site) => site.existing) && ["existing", "Existing unit"],
+        closed?.some(({ to }) => to < 0) && ["closed", "Closes"],
+        closed?.some(({ to }) => to >= 0) && ["move", "Moves"],
       ],
       [
         "accidents",
         ...accidents,
-        state?.includes(1) && ["cross", named(`Beyond ${radiusText}`)],
-        state?.includes(2) && ["ring", named("Unreachable")],
+        state?.includes(1) && ["cross", named(words.missed)],
+        state?.includes(2) && ["ring", named(words.unreachable)],
       ],
-      ["reach", scene.ringM > 0 && ["radius", `${radiusText} radius`]],
+      ["reach", scene.ringM > 0 && ["radius", `${words.radius} radius`]],
       ["reach", ...swatches("road", roads?.keys ?? [])],
       ["areas", scene.areas && ["area", "Service areas"]],
       ["density", ["heat", "Density"]],

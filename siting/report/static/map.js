@@ -1,8 +1,8 @@
 // A plan on a Leaflet map. `data` is what maps.py's `map_data` makes.
 //
 // A scene is what the map shows: {sites, site, state} (for each dot its site's row, and 0 when
-// reached, 1 beyond the radius, 2 unreachable), and optionally ringM, areas, roads, status, and an
-// editor with move(site, latLng) and remove(site).
+// reached, 1 beyond the radius, 2 unreachable), and optionally ringM, areas, roads, closed,
+// words, status, and an editor with move(site, latLng) and remove(site).
 Siting.MapView = class {
   static INK = "#14202e";
   static PLAIN = "#8793a1";
@@ -90,6 +90,7 @@ Siting.MapView = class {
   fit() {
     const { lon, lat, length } = this.dots;
     const sites = this.plan.sites.filter((site) => !site.existing || site.figures?.accidents);
+    sites.push(...(this.plan.closed ?? []));
     const bounds = L.latLngBounds((length ? sites : this.plan.sites).map((s) => this.latLng(s)));
     for (const pick of length ? [Math.min, Math.max] : []) {
       bounds.extend([lat, lon].map((values) => values.reduce((a, b) => pick(a, b))));
@@ -171,7 +172,8 @@ Siting.MapView = class {
 
   paintReach(context, frame) {
     const { ringM, sites } = this.scene;
-    const many = sites.length > 60;
+    const place = (site) => site && [frame.x(this.latLng(site).lng), frame.y(site.lat)];
+    const many = sites.length > 30;
     Object.assign(context, { lineWidth: frame.ratio, strokeStyle: many ? "#14202e40" : "#14202e80" });
     context.setLineDash(many ? [] : [4 * frame.ratio, 3 * frame.ratio]);
     for (const site of this.on.reach && ringM > 0 ? sites : []) {
@@ -181,9 +183,12 @@ Siting.MapView = class {
       context.stroke();
     }
     context.setLineDash([]);
+    for (const unit of this.scene.closed ?? []) {
+      Siting.paint.departure(context, frame, ...[unit, sites[unit.to]].map(place));
+    }
+    context.lineWidth = frame.ratio;
     for (const site of this.unmarked) {
-      const { lng, lat } = this.latLng(site);
-      const [x, y, half] = [frame.x(lng), frame.y(lat), 2 * frame.ratio];
+      const [[x, y], half] = [place(site), 2 * frame.ratio];
       context.beginPath();
       context.roundRect(x - half, y - half, 2 * half, 2 * half, site.existing ? 0 : half);
       context.fillStyle = site.existing ? "#fff" : Siting.MapView.INK;

@@ -46,7 +46,19 @@ Siting.Markers = class {
       if (!this.markers.has(site)) this.markers.set(site, this.add(site));
       else if (site !== this.held) this.markers.get(site).setLatLng(this.view.latLng(site));
     }
+    this.fanOut();
     return shown.size ? [] : inView;
+  }
+
+  /** Units that share a position stand side by side, so that each can be read and picked. */
+  fanOut() {
+    const stacks = new Map();
+    for (const [{ lon, lat }, marker] of this.markers) {
+      stacks.set(`${lon} ${lat}`, [...(stacks.get(`${lon} ${lat}`) ?? []), marker.getElement()]);
+    }
+    for (const stack of stacks.values()) {
+      stack.forEach(({ style }, at) => (style.translate = `${22 * (at - (stack.length - 1) / 2)}px`));
+    }
   }
 
   add(site) {
@@ -89,12 +101,16 @@ Siting.Markers = class {
 
   details(site) {
     const { element, format } = Siting;
-    const { editor, unit, radiusText, status, weighted } = this.view.scene;
+    const { editor, unit, words, status, weighted } = this.view.scene;
     const figures = site.figures ?? {};
+    const amount = (value) => value.toLocaleString("en-US");
     const rows = [
       ["Accidents served", figures.accidents, format.number],
-      ["Their weight", weighted ? figures.weight : null, (value) => value.toLocaleString("en-US")],
-      [`Within ${radiusText}`, figures.covered, format.share],
+      ["Their weight", weighted ? figures.weight : null, amount],
+      ["Load", figures.load, amount],
+      ["Capacity", figures.capacity, amount],
+      ["Cost", figures.cost, amount],
+      [words?.covered, figures.covered, format.share],
       ["Mean", figures.mean, (value) => format.travel(value, unit)],
       ["Worst", figures.max, (value) => format.travel(value, unit)],
     ].filter(([, value]) => value !== null && value !== undefined);

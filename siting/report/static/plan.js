@@ -3,12 +3,15 @@ Siting.startPlanPage = function (view, panels) {
   const form = document.getElementById("what-if");
   const whatIf = (Siting.whatIf = new Siting.WhatIf(view, Siting.read("what-if-data"), form));
   const toMap = () => view.map.getContainer().scrollIntoView({ block: "center" });
+  const colours = new Map(view.plan.sites.map(({ id, colour }) => [id, Siting.PALETTE[colour]]));
 
   for (const pin of document.querySelectorAll("table .pin")) {
-    const row = Number(pin.dataset.site);
-    pin.style.setProperty("--colour", Siting.PALETTE[view.plan.sites[row].colour]);
+    const id = pin.dataset.site;
+    pin.disabled = !colours.has(id);
+    if (pin.disabled) continue;
+    pin.style.setProperty("--colour", colours.get(id));
     pin.addEventListener("click", () => {
-      const shown = () => whatIf.sites.find((site) => site.id === view.plan.sites[row].id);
+      const shown = () => whatIf.sites.find((site) => site.id === id);
       if (form.dataset.mode === "tried" || !shown()) whatIf.step(whatIf.data.planStep);
       view.reset();
       toMap();

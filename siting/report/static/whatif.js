@@ -24,7 +24,7 @@ Siting.WhatIf = class {
   step(index) {
     const { data, plan, editor } = this;
     const { units, metrics, lonlat } = data.steps[index];
-    this.radius = data.radius;
+    Object.assign(this, { units, radius: data.radius });
     if (this.part("radius")) this.part("radius").value = data.radius?.amount ?? "";
     if (this.part("step")) {
       this.part("step").value = index;
@@ -32,7 +32,8 @@ Siting.WhatIf = class {
     }
     this.sites = plan.sites.map((site) => ({ ...site }));
     if (index === data.planStep) return this.present("plan", { ...plan, sites: this.sites }, metrics);
-    this.sites = this.sites.filter((site) => site.existing).map((s) => ({ ...s, figures: null }));
+    this.sites = this.sites.filter((site) => site.existing);
+    this.sites.forEach((site) => (site.figures = null));
     const numbers = Siting.unpack(lonlat);
     for (let at = 0; at < numbers.length; at += 2) this.append(numbers[at], numbers[at + 1]);
     const scene = editor ? this.measured().scene : this.sketched();
@@ -49,9 +50,9 @@ Siting.WhatIf = class {
 
   /** Where the page cannot measure: colours only if travel is straight, and never a figure. */
   sketched() {
-    const { unit, ringM, radiusText, siteNoun } = this.plan;
-    const site = this.data.straight ? this.view.nearest(this.sites) : null;
-    return { unit, ringM, radiusText, siteNoun, sites: this.sites, site };
+    const { unit, ringM, words } = this.plan;
+    const site = this.data.nearest ? this.view.nearest(this.sites) : null;
+    return { unit, ringM, words, sites: this.sites, site };
   }
 
   measured() {
@@ -61,8 +62,10 @@ Siting.WhatIf = class {
     const { metrics, each, state } = measure.figures(radius?.value ?? null);
     sites.forEach((one, row) => (one.figures = each[row]));
     const ringM = radius && (radius.value - delay) / perM;
-    const radiusText = radius && `${radius.amount} ${this.data.radiusUnit.symbol}`;
-    const scene = { ...this.plan, areas: null, sites, site, state, ringM, radiusText };
+    const text = `${radius?.amount} ${this.data.radiusUnit.symbol}`;
+    const named = { radius: text, covered: `Within ${text}`, missed: `Beyond ${text}` };
+    const words = { ...this.plan.words, ...named };
+    const scene = { ...this.plan, areas: null, closed: null, sites, site, state, ringM, words };
     return { scene, metrics };
   }
 
@@ -117,7 +120,8 @@ Siting.WhatIf = class {
     this.form.dataset.mode = mode;
     part("mode").textContent = { plan: "The plan", tried: "Another plan tried", edited: "Edited" }[mode];
     part("reset").disabled = mode === "plan";
-    const units = this.sites.filter((site) => !site.existing).length;
+    const added = this.sites.filter((site) => !site.existing && !site.moved).length;
+    const units = mode === "edited" ? added : this.units;
     const planned = { ...data.steps[data.planStep].metrics, units: data.steps[data.planStep].units };
     for (const row of this.form.querySelectorAll("[data-figure]")) {
       const name = row.dataset.figure;
@@ -128,18 +132,19 @@ Siting.WhatIf = class {
       row.querySelector(".now").textContent = write(value);
       row.querySelector(".planned").textContent = planned[name] === null ? "" : write(planned[name]);
     }
-    part("within").textContent = `Within ${scene.radiusText}`;
+    part("within").textContent = scene.words.covered;
     if (radius?.value !== data.radius?.value && data.radius) {
-      part("within").parentNode.querySelector(".planned").append(` at ${this.plan.radiusText}`);
+      part("within").parentNode.querySelector(".planned").append(` at ${this.plan.words.radius}`);
     }
     const typed = radius ? ` --radius ${radius.amount}${data.radiusUnit.symbol}` : "";
     if (part("command")) part("command").textContent = data.command + typed;
   }
 
   download() {
-    const features = this.sites.map(({ id, name, existing, lon, lat }) => ({
+    const column = this.data.capacityColumn;
+    const features = this.sites.map(({ id, name, existing, lon, lat, capacity }) => ({
       type: "Feature",
-      properties: { id, name, existing },
+      properties: { id, name, existing, ...(column && { [column]: capacity }) },
       geometry: { type: "Point", coordinates: [lon, lat] },
     }));
     const text = JSON.stringify({ type: "FeatureCollection", features });
