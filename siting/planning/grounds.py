@@ -42,13 +42,13 @@ class AtCandidates(_Setting):
         super().__init__(problem)
         assert problem.candidates is not None
         self.candidates = problem.candidates
-        self._sites = problem.travel.locate_sites(problem.candidates)
-        closest, least = problem.travel.nearest(self._sites, self.spots)
+        self.site_spots = problem.travel.locate_sites(problem.candidates)
+        closest, least = problem.travel.nearest(self.site_spots, self.spots)
         self._closest, self.least = closest[:, 0], least[:, 0]
 
     def ground(self, rows: Bools, margin_m: float = 0.0) -> Ground:
         spots, standing, closest = self.spots[rows], self.standing[rows], self._closest[rows]
-        return Listed(self.problem.travel, self._sites, spots, standing, closest)
+        return Listed(self.problem.travel, self.site_spots, spots, standing, closest)
 
     def distance(self, travel: float) -> float:
         return travel
@@ -59,10 +59,19 @@ class AtCandidates(_Setting):
     def sites(self, plan: Plan) -> Sites:
         return self.candidates.take(plan)
 
+    def filled(self, sites: Sites, units: int) -> Sites:
+        """With spare candidates added, for a plan that needs fewer units than were asked for."""
+        if len(sites) >= units:
+            return sites
+        spare = np.setdiff1d(
+            np.arange(min(2 * units, len(self.candidates))), plan := self.plan(sites)
+        )
+        return self.sites(np.append(plan, spare[: units - len(plan)]))
+
     def plan(self, sites: Sites) -> Plan:
         spots = self.problem.travel.locate_sites(sites)
-        near = np.flatnonzero(np.isin(self._sites[:, 0], spots[:, 0]))
-        numbers = {tuple(self._sites[number]): number for number in near}
+        near = np.flatnonzero(np.isin(self.site_spots[:, 0], spots[:, 0]))
+        numbers = {tuple(self.site_spots[number]): number for number in near}
         return np.array([numbers[key] for key in map(tuple, spots) if key in numbers], int)
 
 
@@ -91,6 +100,15 @@ class InTheOpen(_Setting):
 
     def sites(self, plan: Plan) -> Sites:
         return Sites.at(pull_inside(self.problem.study.area, self.surface.lonlat(plan)))
+
+    def filled(self, sites: Sites, units: int) -> Sites:
+        """With sites added at the worst-served spots, for a plan that needs fewer units."""
+        if len(sites) >= units:
+            return sites
+        travel = np.minimum(self.line.nearest(self.plan(sites), self.spots)[1][:, 0], self.standing)
+        return sites + self.sites(
+            self.spots[np.argsort(-travel, kind="stable")[: units - len(sites)]]
+        )
 
     def plan(self, sites: Sites) -> Plan:
         return self.line.locate_sites(sites)
@@ -135,11 +153,12 @@ def setting_of(problem: Problem) -> Setting:
     return InTheOpen(problem) if problem.candidates is None else AtCandidates(problem)
 
 
-def meter_for(problem: Problem, share_of_time: float = 1.0) -> Meter:
+def meter_for(problem: Problem, share_of_time: float = 1.0, timed: bool = True) -> Meter:
     """The default work grows with the spots: little for a few, 16 s for a city, 36 s at most."""
     spots = len(problem.demand.spots)
     seconds = min(0.5 + spots / 25, 16) + min(spots / 5000, 20)
-    return Meter.start(problem.effort.part(share_of_time), seconds * SECOND)
+    effort = problem.effort.part(share_of_time) if timed else replace(problem.effort, deadline=None)
+    return Meter.start(effort, seconds * SECOND)
 
 
 def share_before_fencing(setting: Setting) -> float:

@@ -9,6 +9,7 @@ from siting.solvers.setcover.meter import SECOND, Meter
 from siting.solvers.setcover.refute import refute
 from siting.solvers.setcover.set_bound import Relaxation
 
+ANY_FINITE = 1e300
 FINEST_STRIDE = 2e-4  # of the radius; after it, any improvement will do
 
 
@@ -44,6 +45,13 @@ class LeastWorst:
     @property
     def proven(self) -> bool:
         return self.value - self.bound <= 1.5 * self.ground.precision
+
+    def reaches_all(self) -> bool:
+        """Whether there is a way to every row, after a short search for one if need be."""
+        if self.value == np.inf:
+            meter = self.meter.part(self.meter.share(0.05))
+            self._keep(self.ground.search(self.plan, self.units, ANY_FINITE, self.weight, meter)[0])
+        return self.value < np.inf
 
     def sketch(self) -> Plan:
         """A quick plan, with no work spent on its bound."""

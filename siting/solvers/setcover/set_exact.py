@@ -8,7 +8,7 @@ from siting.solvers.setcover.meter import Meter
 from siting.solvers.setcover.set_reduce import reduce_cover
 
 BUNDLE_ROWS = 150  # small independent parts are solved together, up to about this size
-MOST_ENTRIES = 400_000
+MOST_ENTRIES = 100_000
 
 
 def decide_cover(sets: csr_array, units: int, meter: Meter) -> tuple[int, Ints | None]:
@@ -46,7 +46,7 @@ def _independent_rows(sets: csr_array) -> list[Ints]:
 def _fewest(rows: csr_array, most: int, meter: Meter) -> tuple[int, Ints | None]:
     from siting.solvers.highs import Program
 
-    root_work, check_work = 2e6 + 3e4 * rows.nnz, 2e4 + 30 * rows.nnz
+    root_work, check_work = 2e6 + 1e4 * rows.nnz, 3e5 + 200 * rows.nnz
     if rows.nnz > MOST_ENTRIES or meter.left < root_work:
         return 1, None
     program = Program(np.ones(rows.shape[1]))

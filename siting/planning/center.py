@@ -1,0 +1,127 @@
+"""The sites that make the worst travel least."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.arrays import Bools
+from siting.model.places import Sites
+from siting.model.result import Choice, Optimality
+from siting.planning import full_cover
+from siting.planning.center_reach import reach_most
+from siting.planning.choose_units import choose_units
+from siting.planning.grounds import (
+    InTheOpen,
+    Setting,
+    meter_for,
+    setting_of,
+    share_before_fencing,
+)
+from siting.planning.measure import meets, share_within
+from siting.planning.problem import Problem, Solution
+from siting.planning.tidy import tidy
+from siting.solvers.setcover.least_worst import LeastWorst, spread
+from siting.solvers.setcover.meter import Meter
+
+SKETCH_SHARE = 1 / 100  # of the default work, for each number of units that is only tried
+
+
+def solve(problem: Problem) -> Solution:
+    setting, scenario = setting_of(problem), problem.scenario
+    if scenario.units is None and scenario.choose_k is None and scenario.target is not None:
+        assert problem.radius is not None
+        least = np.minimum(setting.standing, setting.least)
+        highest = share_within(least, problem.demand.weight, problem.radius)
+        if scenario.target == 1 or not meets(highest, scenario.target):
+            return _within_radius(setting)
+    sketches: dict[int, Solution] = {}
+    hurried = problem.effort.part(0.6)
+
+    def sketch(units: int) -> Solution:
+        whole = meter_for(problem, timed=False)
+        meter = Meter(hurried, whole.limit * SKETCH_SHARE, whole.random)
+        sketches[units] = _plan(setting, units, Sites.at(), meter, thorough=False)
+        return sketches[units]
+
+    def finish(units: int) -> Solution:
+        return _finish(setting, units, sketches[units].sites if units in sketches else Sites.at())
+
+    most = problem.most_clusters if problem.candidates is None else len(problem.candidates)
+    return choose_units(problem, sketch, most, finish)
+
+
+def _within_radius(setting: Setting) -> Solution:
+    """The fewest units that reach all they can within the radius, then the best sites for them."""
+    problem = setting.problem
+    cover = full_cover.solve(replace(problem, effort=problem.effort.part(0.5)))
+    best = _finish(setting, len(cover.sites), cover.sites)
+    covered = [problem.measure(plan.sites).covered or 0 for plan in (cover, best)]
+    if covered[1] < covered[0]:  # a lower worst travel can leave more accidents beyond the radius
+        assert problem.radius is not None
+        best = _stated(setting, tidy(problem, cover.sites, problem.radius), best.optimality.bound)
+    return replace(best, choice=Choice("radius"), shortfall=cover.shortfall)
+
+
+def _finish(setting: Setting, units: int, start: Sites) -> Solution:
+    problem = setting.problem
+    found = _plan(setting, units, start, meter_for(problem, share_before_fencing(setting)), True)
+    sites = tidy(problem, found.sites, found.optimality.value)
+    return _stated(setting, sites, found.optimality.bound)
+
+
+def _plan(setting: Setting, units: int, start: Sites, meter: Meter, thorough: bool) -> Solution:
+    least = np.minimum(setting.standing, setting.least)
+    rows = np.isfinite(least)
+    if not units or not rows.any():
+        sites = setting.filled(Sites.at(), units)
+        return _stated(setting, sites, _worst(setting, sites))
+    floor = float(least[rows].max())
+    search = _search(setting, rows, units, start, floor, meter, thorough)
+    if not search.reaches_all():
+        assert not isinstance(setting, InTheOpen)
+        sites, bound = reach_most(setting, units, search.plan, meter)
+        return _stated(setting, setting.filled(sites, units), bound)
+    sites = setting.sites(search.solve() if thorough else search.sketch())
+    bound = max(setting.travel(search.bound), floor) if search.bound > 0 else floor
+    if isinstance(setting, InTheOpen) and thorough:
+        kept = min((sites, start), key=lambda plan: _worst(setting, plan) if len(plan) else np.inf)
+        if _worst(setting, kept) > setting.travel(search.value) + setting.precision:
+            fenced = setting.fenced(kept, setting.spots[search.weight > 0], search.value)
+            meter = meter_for(setting.problem)
+            floor = max(bound, float(np.minimum(fenced.standing, fenced.least).max()))
+            inner = _search(fenced, rows, units, kept, floor, meter.part(meter.left / 3), False)
+            kept = fenced.sites(inner.sketch())
+        sites = kept
+    return _stated(setting, setting.filled(sites, units), bound)
+
+
+def _search(
+    setting: Setting, rows: Bools, units: int, start: Sites, floor: float, meter: Meter, aloud: bool
+) -> LeastWorst:
+    def report(value: float, bound: float) -> None:
+        if aloud:
+            unit = setting.problem.travel.unit
+            worst, least = (
+                f"{setting.travel(figure):,.{0 if unit == 'm' else 2}f} {unit}"
+                for figure in (value, bound)
+            )
+            meter.effort.progress(f"Worst travel {worst}; no plan can beat {least}")
+
+    ground = setting.ground(rows)
+    plan = spread(ground, setting.plan(start), units, meter)
+    return LeastWorst(ground, plan, units, max(setting.distance(floor), 0), meter, report)
+
+
+def _worst(setting: Setting, sites: Sites) -> float:
+    travel = setting.problem.travel
+    cost = travel.nearest(travel.locate_sites(sites), setting.spots)[1][:, 0]
+    cost = np.minimum(cost, setting.standing)
+    return float(cost[np.isfinite(cost)].max(initial=0))
+
+
+def _stated(setting: Setting, sites: Sites, bound: float | None) -> Solution:
+    """The value is that of the sites as written, which is why free sites have a precision."""
+    value = _worst(setting, sites)
+    bound = min(bound or 0.0, value)
+    proven = value - bound <= setting.precision
+    return Solution(sites, Optimality("max", value, bound, proven, setting.problem.among))
