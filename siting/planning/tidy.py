@@ -15,6 +15,8 @@ MOST_ROUNDS = 40
 ACCIDENT_VISITS = 6_000_000  # large inputs get fewer rounds
 SETTLED = 1e-5  # a round that saves less than this share of the travel is the last
 TABLE_CELLS = 30_000_000  # costs looked up in one round over candidates
+FEW_OPTIONS = 8
+SMALL_TABLE = 100_000  # below this, a move is judged on every accident
 UNREACHABLE = 1e12  # stands in for infinite travel, so that sums can be compared
 
 
@@ -96,7 +98,7 @@ class _Placed:
             if self.effort.expired:
                 break
             rows = np.flatnonzero((site[:, 0] == unit) | (site[:, 1] == unit))
-            if len(site) * len(self.spots) <= budget:
+            if len(site) * len(self.spots) <= min(budget, SMALL_TABLE):
                 rows = np.arange(len(site))
             is_first, is_second = site[rows].T == unit
             own = np.where(is_first, cost[rows, 0], np.where(is_second, cost[rows, 1], UNREACHABLE))
@@ -120,7 +122,7 @@ class _Placed:
             return None
         points, weight = self.demand.spots[rows], self.demand.weight[rows]
         held = (own <= self.radius) & (other > self.radius)
-        options = self._shortlist(points, own, held, max(budget // len(rows), 8))
+        options = self._shortlist(points, own, held, max(budget // len(rows), FEW_OPTIONS))
         table = np.minimum(self.travel.table(self.spots[options], points), UNREACHABLE)
         was = np.minimum(own, other)
         saved = weight @ (was[:, None] - np.minimum(table, other[:, None]))
@@ -136,7 +138,7 @@ class _Placed:
     def _shortlist(self, points: Spots, own: Floats, held: Bools, most: int) -> Ints:
         """At most `most` candidates, spread over those that reach the hardest held accidents."""
         options = np.arange(len(self.spots))
-        if len(options) <= most:
+        if len(options) <= (FEW_OPTIONS if held.any() else most):
             return options
         far_first = np.argsort(-own, kind="stable")
         if held.any():
@@ -144,7 +146,7 @@ class _Placed:
         else:  # nothing ties the site down, so look around its nearest accident
             witnesses, limit = far_first[-1:], min(float(own.max()), self.radius)
         for batch in (witnesses[:4], witnesses[4:32]):
-            if len(batch) and len(options) > most:
+            if len(batch) and len(options) > FEW_OPTIONS:
                 reach = self.travel.within(self.spots[options], points[batch], limit)
                 options = options[np.bincount(reach.indices, minlength=len(options)) == len(batch)]
         return options[:: len(options) // (most + 1) + 1]

@@ -15,6 +15,15 @@ ON_TOP_M = 0.05  # an accident this near gives no direction
 SLACK_M = 1e-4
 
 
+def tangents(sites: Floats, curvature: float) -> tuple[Floats, Floats, Floats]:
+    """At each site, two directions along the surface and the one out of it."""
+    up = sites * curvature if curvature else np.tile([0.0, 0.0, 1.0], (len(sites), 1))
+    east = np.cross(up, np.eye(3)[np.abs(up).argmin(axis=1)])
+    east /= np.linalg.norm(east, axis=1, keepdims=True)
+    north = np.cross(up, east)
+    return east, north, up
+
+
 def draw_in(
     sites: Floats, points: Floats, weight: Floats, site_of: Ints, tethered: Bools,
     chord_m: float, curvature: float,
@@ -26,10 +35,7 @@ def draw_in(
     order = np.argsort(site_of, kind="stable")
     starts = np.searchsorted(site_of[order], np.arange(len(sites) + 1))
     points, weight, tethered = points[order], weight[order], tethered[order]
-    up = sites * curvature if curvature else np.tile([0.0, 0.0, 1.0], (len(sites), 1))
-    east = np.cross(up, np.eye(3)[np.abs(up).argmin(axis=1)])
-    east /= np.linalg.norm(east, axis=1, keepdims=True)
-    north = np.cross(up, east)
+    east, north, up = tangents(sites, curvature)
     bend, moves = curvature**2 / 4, np.zeros((len(sites), 2))
 
     def settle(rows: slice) -> None:

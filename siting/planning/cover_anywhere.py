@@ -1,0 +1,127 @@
+"""The terrain for partial cover when sites may go anywhere. Its places are positions as written."""
+
+from functools import cached_property
+
+import numpy as np
+
+from siting.model.arrays import Floats
+from siting.model.places import SITE_DECIMALS, Sites
+from siting.planning.area import inside, pull_inside
+from siting.planning.problem import Problem
+from siting.planning.tidy import ROUNDING_M
+from siting.solvers.setcover.discs import Discs
+from siting.solvers.effort import Effort
+from siting.solvers.maxcover.disc_runs import PointTree
+from siting.solvers.maxcover.heaviest import heaviest_discs
+from siting.solvers.maxcover.hilbert import hilbert_order
+from siting.solvers.maxcover.terrain import Pool
+from siting.solvers.tether import draw_in, tangents
+from siting.travel.straight import StraightLine
+
+POOL_SITES = 40_000
+FINEST_POOL = 5  # sites along the side of a cell half a radius wide
+ZOOMS = (1 / 3, 1 / 8, 1 / 20, 1 / 60, 1 / 200)  # of the radius
+NEARBY, MOST_NEARBY = 48, 100_000  # places to try around one site, and around all
+MOST_PAIRS = 8_000_000  # of accidents that could share a site, for listing every useful disc
+MOST_DISCS = 400_000
+STAND_IN_SLACK_M = 1e-4
+
+
+class Anywhere:
+    complete = False
+    zooms = len(ZOOMS)
+
+    def __init__(self, problem: Problem, spots: Floats, weight: Floats) -> None:
+        assert isinstance(problem.travel, StraightLine) and problem.radius is not None
+        self.surface, self.area = problem.travel.surface, problem.study.area
+        self.curvature = 1 / self.surface.radius_m
+        self.weight, self.tree = weight, PointTree(spots)
+        self.chord_m = min(problem.travel.chord_m(problem.radius), 2 * self.surface.radius_m + 1)
+        # Where one site reaches everything with room to spare, the accidents set the scale.
+        self.scale_m = max(min(self.chord_m, np.ptp(spots, axis=0).max()), ROUNDING_M)
+        self.pool = self._spread(np.random.default_rng(problem.effort.seed))
+
+    def sites(self, plan: Pool) -> Sites:
+        return Sites.at(plan.places)
+
+    def locate(self, sites: Sites) -> Pool:
+        return self._pool_at(sites.lonlat)
+
+    def around(self, plan: Pool, zoom: int, random: np.random.Generator) -> Pool:
+        count = min(NEARBY, MOST_NEARBY // len(plan) + 1)
+        middles = self.surface.embed(plan.places)
+        return self._allowed(self._scatter(middles, count, ZOOMS[zoom] * self.scale_m, random))
+
+    def appraise(self, price: Floats, floor: float, effort: Effort) -> tuple[float, Pool]:
+        peaks = heaviest_discs(self.tree.points, price, self.chord_m, self.curvature, floor, effort)
+        return peaks.ceiling, self._allowed(peaks.sites)
+
+    def contenders(self, price: Floats, least_worth: float) -> Pool | None:
+        if (every := self._every_disc) is None:
+            return None
+        return every.take(np.flatnonzero(every.reach.sums(price) >= least_worth))
+
+    def realise(self, stand_ins: Pool) -> Pool:
+        """A stand-in may have accidents right on its rim, which rounding would lose."""
+        site, row = stand_ins.reach.members()
+        drawn_in = draw_in(
+            stand_ins.places, self.tree.points[row], self.weight[row], site,
+            np.ones(len(row), bool), self.chord_m - ROUNDING_M, self.curvature,
+        )  # fmt: skip
+        return self._pool_at(pull_inside(self.area, self.surface.lonlat(drawn_in)))
+
+    @cached_property
+    def _every_disc(self) -> Pool | None:
+        """Its places are points in space. Beyond a hemisphere, discs do not meet as it expects."""
+        points = self.tree.points
+        sample = points[:: len(points) // 300 + 1]
+        pairs = self.tree.within(sample, 2 * self.chord_m).depth().sum() * len(points) / len(sample)
+        if pairs > MOST_PAIRS or self.chord_m * self.curvature > 1:
+            return None
+        middles = Discs(points, self.chord_m, self.curvature).fullest(MOST_DISCS)
+        if middles is None:
+            return None
+        middles = middles[hilbert_order(self.surface.lonlat(middles))]
+        return Pool(middles, self.tree.within(middles, self.chord_m + STAND_IN_SLACK_M))
+
+    def _spread(self, random: np.random.Generator) -> Pool:
+        """A site within reach of every accident, and an even scatter of others around those."""
+        anchors = _thinned(self.tree.points, self.scale_m / 2)
+        fineness = min(np.sqrt(POOL_SITES / len(anchors)), FINEST_POOL)
+        scattered = self._scatter(anchors, int(3 * fineness**2), 0.8 * self.scale_m, random)
+        lonlat = self._written(_thinned(scattered, self.scale_m / 2 / max(fineness, 1)))
+        lonlat = np.concatenate([lonlat, pull_inside(self.area, self.surface.lonlat(anchors))])
+        pool = self._pool_at(lonlat[hilbert_order(lonlat)])
+        return pool.take(pool.reach.maximal())
+
+    def _scatter(
+        self, middles: Floats, count: int, spread_m: float, random: np.random.Generator
+    ) -> Floats:
+        """Points on the surface, `count` about each middle, in strips so that runs stay long."""
+        angle = 2 * np.pi * random.random((len(middles), count))
+        step = spread_m * np.sqrt(random.random(angle.shape))
+        x, y = step * np.cos(angle), step * np.sin(angle)
+        order = np.argsort(np.floor(2 * y / spread_m) + x / spread_m / 3, axis=1)
+        x, y = (np.take_along_axis(along, order, axis=1)[..., None] for along in (x, y))
+        east, north, _ = (axis[:, None] for axis in tangents(middles, self.curvature))
+        points = (middles[:, None] + x * east + y * north).reshape(-1, 3)
+        if self.curvature:
+            points /= self.curvature * np.linalg.norm(points, axis=1, keepdims=True)
+        return points
+
+    def _written(self, points: Floats) -> Floats:
+        lonlat = self.surface.lonlat(points).round(SITE_DECIMALS)
+        return lonlat[np.isfinite(lonlat).all(axis=1) & inside(self.area, lonlat)]
+
+    def _allowed(self, points: Floats) -> Pool:
+        return self._pool_at(self._written(points))
+
+    def _pool_at(self, lonlat: Floats) -> Pool:
+        return Pool(lonlat, self.tree.within(self.surface.embed(lonlat), self.chord_m))
+
+
+def _thinned(points: Floats, cell_m: float) -> Floats:
+    """One point from each cube of this side."""
+    cells = np.floor(points / cell_m).astype(np.int64)
+    keys = np.random.default_rng(0).integers(2**63, size=3)
+    return points[np.unique((cells * keys).sum(axis=1), return_index=True)[1]]

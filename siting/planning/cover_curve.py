@@ -1,0 +1,55 @@
+"""Good plans for other numbers of units, to show what each further unit buys."""
+
+import numpy as np
+
+from siting.solvers.effort import Effort
+from siting.solvers.maxcover.anneal import Walk
+from siting.solvers.maxcover.moves import Mover
+from siting.solvers.maxcover.terrain import Pool, Terrain
+
+RUNGS = 27
+PROBES = 4  # further plans to find where the curve crosses each mark
+WARM = (0.08, 0.01)
+SWEEPS, WORK = 120, 4e7  # of each plan
+MOST_SETTLED = 20_000  # accidents; with more, fitting every plan to all of them takes too long
+EXTRA_UNITS = 300  # how far the curve goes past the chosen plan, unless twice that plan is more
+
+
+def curve(terrain: Terrain, chosen: Pool, marks: list[float], effort: Effort) -> list[Pool]:
+    """Plans in order of size, without the chosen one. `marks` are weights, rising."""
+    mover = Mover(terrain, np.random.default_rng(effort.seed))
+    farthest = mover.grown(chosen, len(chosen) + max(len(chosen), EXTRA_UNITS), marks[-1])
+    if effort.expired or not len(farthest):
+        return []
+    first, pool = mover.walk(chosen, terrain.pool, (len(farthest) + 1) // 2)
+    walked, plans = {len(chosen): first.plan}, {len(chosen): chosen}
+    covered = {0: 0.0, len(chosen): mover.covered(chosen)}
+
+    def plan_for(units: int) -> None:
+        """Start from the plan nearest in size."""
+        if units in covered or effort.expired:
+            return
+        walk = Walk(first.annealer, walked[min(walked, key=lambda other: abs(other - units))])
+        walk.shrink(units)
+        walk.grow(units)
+        if len(walk.plan) == units:
+            walk.anneal(WARM, SWEEPS, WORK, mover.random, effort.part(0.1))
+            walked[units], plan = walk.plan, pool.take(walk.plan)
+        else:  # the walk's sample is all covered, though the accidents are not
+            plan = mover.grown(plans[max(size for size in plans if size < units)], units)
+        if not terrain.complete and len(terrain.weight) <= MOST_SETTLED:
+            plan = mover.settle(plan, WORK, effort, zooms=2)
+        plans[len(plan)], covered[len(plan)] = plan, mover.covered(plan)
+
+    rungs = np.unique(np.linspace(1, len(farthest), RUNGS).round().astype(int)).tolist()
+    for units in sorted(rungs, key=lambda units: abs(units - len(chosen))):
+        reached = [size for size, weight in covered.items() if weight >= marks[-1]]
+        if units < max(len(chosen), min(reached, default=np.inf)):
+            plan_for(units)
+    for mark in marks * PROBES:
+        above = min((size for size in covered if covered[size] >= mark), default=0)
+        below = max((size for size in covered if size < above), default=above)
+        if above - below > 1:
+            share = (mark - covered[below]) / (covered[above] - covered[below])
+            plan_for(int(np.clip(round(below + share * (above - below)), below + 1, above - 1)))
+    return [plans[size] for size in sorted(plans) if size != len(chosen)]

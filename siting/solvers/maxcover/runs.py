@@ -1,0 +1,220 @@
+"""Who covers whom, stored as runs of consecutive numbers.
+
+Along a space-filling curve, the m accidents near a site fall into about sqrt(m) runs. So billions
+of pairs fit in memory, and a sum over a site's accidents costs one subtraction for each run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from siting.compiled import kernel
+from siting.model.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Sets of the numbers below `width`. Each is `first, stop, first, stop, ...`, ascending."""
+
+    starts: Ints  # int64; set k is edges[starts[k]:starts[k + 1]]
+    edges: Ints  # int32
+    width: int
+
+    @classmethod
+    def of(cls, costs: csr_array) -> Runs:
+        """A set for each row: the columns that have a stored cost."""
+        costs.sort_indices()
+        members = costs.indices.astype(np.int32)
+        edges = np.column_stack([members, members + 1]).ravel()
+        return cls(*_tidied(2 * costs.indptr.astype(np.int64), edges), costs.shape[1])
+
+    @classmethod
+    def stack(cls, parts: Sequence[Runs]) -> Runs:
+        sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+        return cls(sizes.cumsum(), np.concatenate([part.edges for part in parts]), parts[0].width)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def take(self, sets: Ints) -> Runs:
+        sizes = self.starts[sets + 1] - self.starts[sets]
+        return Runs(
+            np.append(0, sizes.cumsum()), self.edges[_ranges(self.starts[sets], sizes)], self.width
+        )
+
+    def among(self, numbers: Ints) -> Runs:
+        """The same sets, over these ascending numbers only, renumbered from 0."""
+        below = np.zeros(self.width + 1, np.int32)
+        below[numbers + 1] = 1
+        return Runs(*_tidied(self.starts, below.cumsum(dtype=np.int32)[self.edges]), len(numbers))
+
+    def sums(self, values: Floats) -> Floats:
+        """For each set, the sum of its members' values."""
+        return _sums(self.starts, self.edges, values)
+
+    def spread(self, values: Any) -> Any:
+        """For each number, the sum of the values of the sets that hold it."""
+        totals = np.zeros(self.width + 1, values.dtype)
+        _spread(self.starts, self.edges, values, totals)
+        return totals[:-1]
+
+    def depth(self) -> Floats:
+        """How many sets hold each number."""
+        return self.spread(np.ones(len(self)))
+
+    def transposed(self) -> Runs:
+        """For each number, the sets that hold it."""
+        sizes = np.zeros(self.width + 1, np.int64)
+        _transpose(self.starts, self.edges, sizes[1:], np.empty(0, np.int32))
+        starts = sizes.cumsum()
+        edges = np.empty(starts[-1], np.int32)
+        _transpose(self.starts, self.edges, starts[:-1].copy(), edges)
+        return Runs(starts, edges, len(self))
+
+    def members(self) -> tuple[Ints, Ints]:
+        """Every set and number that it holds, as two columns."""
+        sizes = self.edges[1::2] - self.edges[::2]
+        set_of_run = np.repeat(np.arange(len(self)), np.diff(self.starts) // 2)
+        return np.repeat(set_of_run, sizes), _ranges(self.edges[::2], sizes)
+
+    def covered(self, weight: Floats) -> float:
+        """The weight of the numbers in any set."""
+        return float(weight[self.depth() > 0].sum())
+
+    def merged(self, weight: Floats) -> tuple[Runs, Floats]:
+        """One number for all that lie in the same sets, with their weight; none for the rest."""
+        if not self.width:
+            return self, weight
+        keys = np.random.default_rng(0).integers(2**64, size=len(self), dtype=np.uint64)
+        marks = self.spread(keys)
+        heads = np.flatnonzero(np.append(True, marks[1:] != marks[:-1]))
+        marks, first, kind = np.unique(marks[heads], return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        order = order[marks[order] != 0]
+        weight = np.bincount(kind, np.add.reduceat(weight, heads))
+        return self.among(heads[first[order]]), weight[order]
+
+    def maximal(self) -> Ints:
+        """The sets that lie in no other, and the first of equal ones."""
+        holders = self.transposed()
+        sizes, depth = self.sums(np.ones(self.width)), self.depth()
+        kept = np.zeros(len(self), bool)
+        order = np.argsort(-sizes, kind="stable")
+        for first in range(0, len(order), 4096):
+            batch = order[first : first + 4096]
+            _keep_maximal(
+                self.starts, self.edges, holders.starts, holders.edges, depth, batch, kept
+            )
+        return np.flatnonzero(kept)
+
+
+def _ranges(firsts: Ints, sizes: Ints) -> Ints:
+    """Several `arange`s, end to end."""
+    return np.repeat(firsts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+
+
+@kernel
+def _tidied(starts: Ints, edges: Ints) -> tuple[Ints, Ints]:
+    """Without empty runs, and with touching ones joined: equal neighbouring edges cancel."""
+    new_starts, kept, count = np.zeros(len(starts), np.int64), np.empty(len(edges), np.int32), 0
+    for one in range(len(starts) - 1):
+        for at in range(starts[one], starts[one + 1]):
+            if count > new_starts[one] and kept[count - 1] == edges[at]:
+                count -= 1
+            else:
+                kept[count] = edges[at]
+                count += 1
+        new_starts[one + 1] = count
+    return new_starts, kept[:count].copy()
+
+
+@kernel
+def _sums(starts: Ints, edges: Ints, values: Floats) -> Floats:
+    before, running = np.empty(len(values) + 1), 0.0
+    before[0] = 0.0
+    for at in range(len(values)):
+        running += values[at]
+        before[at + 1] = running
+    sums = np.empty(len(starts) - 1)
+    for one in range(len(sums)):
+        own, total = edges[starts[one] : starts[one + 1]], 0.0
+        for run in range(len(own) >> 1):
+            total += before[np.uint32(own[2 * run + 1])] - before[np.uint32(own[2 * run])]
+        sums[one] = total
+    return sums
+
+
+@kernel
+def _spread(starts: Ints, edges: Ints, values: Any, totals: Any) -> None:
+    for one in range(len(values)):
+        value = values[one]
+        if value:
+            own = edges[starts[one] : starts[one + 1]]
+            for run in range(len(own) >> 1):
+                totals[np.uint32(own[2 * run])] += value
+                totals[np.uint32(own[2 * run + 1])] -= value
+    running = totals[0]
+    for at in range(1, len(totals)):
+        running += totals[at]
+        totals[at] = running
+
+
+@kernel
+def _transpose(starts: Ints, edges: Ints, ends: Ints, found: Ints) -> None:
+    """A number has an edge at each set that differs about it from the set before."""
+    count = len(starts) - 1
+    for one in range(count + 1):
+        old, old_stop = starts[max(one - 1, 0)], starts[one]
+        new, new_stop = starts[one], starts[min(one + 1, count)]
+        differs, since = False, 0
+        while old < old_stop or new < new_stop:
+            if new == new_stop or (old < old_stop and edges[old] < edges[new]):
+                edge, old = edges[old], old + 1
+            else:
+                edge, new = edges[new], new + 1
+            if differs:
+                for number in range(since, edge):
+                    if len(found):
+                        found[ends[number]] = one
+                    ends[number] += 1
+            differs, since = not differs, edge
+
+
+@kernel
+def _keep_maximal(
+    starts: Ints, edges: Ints, holder_starts: Ints, holders: Ints, depth: Floats, order: Ints,
+    kept: Bools,
+) -> None:  # fmt: skip
+    """Larger sets come first. Any that holds this one holds its rarest member."""
+    for one in order:
+        own = edges[starts[one] : starts[one + 1]]
+        if not len(own):
+            continue
+        rarest = own[0]
+        for at in range(0, len(own), 2):
+            if depth[own[at]] < depth[rarest]:
+                rarest = own[at]
+        held = False
+        for at in range(holder_starts[rarest], holder_starts[rarest + 1], 2):
+            for other in range(holders[at], holders[at + 1]):
+                if kept[other] and not held:
+                    held = _holds(edges[starts[other] : starts[other + 1]], own)
+        kept[one] = not held
+
+
+@kernel
+def _holds(outer: Ints, inner: Ints) -> bool:
+    at = 0
+    for run in range(0, len(inner), 2):
+        while at < len(outer) and outer[at + 1] < inner[run + 1]:
+            at += 2
+        if at == len(outer) or outer[at] > inner[run]:
+            return False
+    return True
