@@ -75,8 +75,8 @@ def dots_data(dots: Dots, weight: Floats) -> dict[str, Any]:
 
 def middle_lon(result: Result) -> int:
     """A whole longitude amid the accidents, on the right side of the 180th meridian."""
-    west, _, east, _ = result.study.intake.bbox
-    return round((west + east) / 2 + 180 * (west > east))
+    lon = np.radians(result.accidents.lonlat[:: len(result.accidents) // 1000 + 1, 0])
+    return round(np.degrees(np.arctan2(np.sin(lon).sum(), np.cos(lon).sum())))
 
 
 def unwrap(lon: Any, middle: float) -> Any:
@@ -90,7 +90,7 @@ def _cells(lonlat: Floats, middle: int, public: bool) -> Dots:
     The grid starts from 0, 0 in round steps, so its lines say nothing of any accident.
     """
     lon, lat = unwrap(lonlat[:, 0], middle), lonlat[:, 1]
-    stretch = 1 / np.cos(np.radians(min(abs(round((lat.min() + lat.max()) / 2)), 85)))
+    stretch = 1 / np.cos(np.radians(min(abs(round(lat.mean())), 85)))
     cell_m = SMALLEST_CELL_M if public else SMALLEST_CELL_M / 8
     while cell_m * GRID_SIDE < max(np.ptp(lon) / stretch, np.ptp(lat)) * DEGREE_M:
         cell_m *= 2

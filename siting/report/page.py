@@ -42,6 +42,7 @@ def render_page(result: Result) -> str:
         place=without_positions(result, result.study.intake.place),
         headline=sentences.headline(result),
         proof=sentences.proof(result),
+        bounded=result.optimality and result.optimality.bound is not None,
         remarks=remarks(result),
         tiles=tiles(result),
         callouts=callouts(result),

@@ -21,13 +21,13 @@ def sites(result: Result) -> Panel:
     closing = {step.site: step for step in result.insights.closing}
     busiest = max((figures.accidents for figures in each if figures), default=0) or 1
     wanted = {
-        "position": not scenario.public and "Latitude, longitude",
         "accidents": "Accidents served",
         "weight": scenario.weight is not None and "Weight",
         "load": scenario.capacity is not None and "Load against capacity",
         "cost": result.sites.cost is not None and "Cost",
         **{name: titles.get(name) for name in ("covered", "mean", "max")},
         "closing": len(closing) > 1 and f"{'Cover' if scenario.radius else 'Mean'} if it closes",
+        "position": not scenario.public and "Latitude, longitude",
     }
     heads = {name: head for name, head in wanted.items() if head}
 
@@ -50,9 +50,7 @@ def sites(result: Result) -> Panel:
             placed and result.study.candidates is None
         ),
         "Existing units come last, with square markers.": placed and result.sites.existing.any(),
-        "The last column is the change to the whole plan if that unit alone closes.": (
-            "closing" in heads
-        ),
+        "What happens if one closes is the change to the whole plan.": "closing" in heads,
     }
     rows = map(cells, np.argsort(result.sites.existing, kind="stable").tolist())
     said = " ".join(note for note, applies in notes.items() if applies)

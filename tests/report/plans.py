@@ -25,10 +25,6 @@ def measured(accidents, sites, weight=None, served_by=None, **options):
     """These sites, measured in straight lines; or as if by a table, when `served_by` is given."""
     scenario = Scenario.of(["accidents.csv"], {"sites": "sites.csv", **options})
     study = study_of(accidents, weight)
-    west, east = np.sort(study.accidents.lonlat[:, 0] % 360)[[0, -1]]
-    if east - west < 180 and west < 180 < east:
-        bbox = (west, study.intake.bbox[1], east - 360, study.intake.bbox[3])
-        study = replace(study, intake=replace(study.intake, bbox=bbox))
     ids = tuple(str(row + 1) for row in range(len(sites)))
     sites = replace(Sites.at(sites), ids=ids, names=tuple(f"Unit {number}" for number in ids))
     flat = scenario.distance == "projected"

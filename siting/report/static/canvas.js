@@ -22,9 +22,6 @@ Siting.Sheet = class {
     const ratio = Math.min(Math.max(devicePixelRatio, Siting.printing ? 2 : 1), 2);
     const [size, corner] = [map.getSize().multiplyBy(ratio).ceil(), map.getPixelBounds().min];
     if (!size.x || !size.y) return;
-    if (canvas.width !== size.x || canvas.height !== size.y) {
-      [canvas.width, canvas.height] = [size.x, size.y];
-    }
     this.overlay.setBounds(map.getBounds());
     const frame = {
       ratio,
@@ -36,9 +33,11 @@ Siting.Sheet = class {
     };
     frame.x = (lon) => Siting.mercator.x(lon) * frame.scale - frame.left;
     frame.y = (lat) => Siting.mercator.y(lat) * frame.scale - frame.top;
-    const context = canvas.getContext("2d", { willReadFrequently: true });
-    context.reset();
-    this.paint(context, frame);
+    // Painted off the page: Chromium prints a cleared canvas as white, hiding what lies beneath.
+    const picture = new OffscreenCanvas(size.x, size.y);
+    this.paint(picture.getContext("2d", { willReadFrequently: true }), frame);
+    Object.assign(canvas, { width: size.x, height: size.y });
+    canvas.getContext("bitmaprenderer").transferFromImageBitmap(picture.transferToImageBitmap());
   }
 };
 
@@ -120,15 +119,15 @@ Siting.paint = {
 
   /** The weight in view, smoothed, along a ramp of colours. */
   density(context, frame, dots, ramp) {
-    const grain = 3 * frame.ratio;
-    const [width, height] = [Math.ceil(frame.width / grain), Math.ceil(frame.height / grain)];
+    const [grain, reach] = [3 * frame.ratio, 10]; // cells beyond the view keep the blur's edges out
+    const [width, height] = [frame.width, frame.height].map((n) => Math.ceil(n / grain) + 2 * reach);
     let heat = new Float32Array(width * height);
     for (let dot = 0; dot < dots.length; dot++) {
-      const x = Math.floor((dots.x[dot] * frame.scale - frame.left) / grain);
-      const y = Math.floor((dots.y[dot] * frame.scale - frame.top) / grain);
-      if (x > 0 && x < width - 1 && y >= 0 && y < height) heat[y * width + x] += dots.weight[dot];
+      const x = Math.floor((dots.x[dot] * frame.scale - frame.left) / grain) + reach;
+      const y = Math.floor((dots.y[dot] * frame.scale - frame.top) / grain) + reach;
+      if (x >= 0 && x < width && y >= 0 && y < height) heat[y * width + x] += dots.weight[dot];
     }
-    for (let pass = 0; pass < 20; pass++) {
+    for (let pass = 0; pass < 2 * reach; pass++) {
       const [from, step] = [heat, pass % 2 ? width : 1];
       heat = new Float32Array(from.length);
       for (let at = step; at < from.length - step; at++) {
@@ -143,9 +142,9 @@ Siting.paint = {
       image.data.set(colours[Math.ceil(level * colours.length) - 1], 4 * at);
       image.data[4 * at + 3] = Math.min(215, 1400 * level);
     });
-    const small = Siting.element("canvas", { width, height });
+    const small = new OffscreenCanvas(width, height);
     small.getContext("2d").putImageData(image, 0, 0);
-    context.drawImage(small, 0, 0, width * grain, height * grain);
+    context.drawImage(small, -reach * grain, -reach * grain, width * grain, height * grain);
   },
 
   /** Where a unit stood: struck out if it closes, else with an arrow `to` its new place. */

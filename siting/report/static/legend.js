@@ -64,9 +64,11 @@ Siting.Legend = class {
     const { view } = this;
     const onchange = ({ target }) => {
       view.on[layer] = target.checked;
+      const accidents = this.box.querySelector("[name=accidents]");
+      if (layer === "density") view.on.accidents = accidents.checked = !target.checked; // they clash
       view.draw();
     };
-    const tick = layer && element("input", { type: "checkbox", checked: view.on[layer], onchange });
+    const tick = layer && element("input", { type: "checkbox", name: layer, checked: view.on[layer], onchange });
     const entries = keys.map(([kind, label, colour]) => {
       const swatch = element("i", { className: `key-${kind}` });
       if (colour) swatch.style.setProperty("--colour", colour);

@@ -161,7 +161,7 @@ Siting.MapView = class {
       : [];
     if (!dots.cellDeg) {
       const rgb = (dot) => !state?.[dot] && (rgbs[site?.[dot]] ?? plain);
-      passes.unshift({ mark: paint.mark("dot", size(inView, 0.7, 4), 0.8), rgb });
+      passes.unshift({ mark: paint.mark("dot", size(inView, 0.7, 4), inView > 30000 ? 0.4 : 0.8), rgb });
     }
     paint.stamp(context, frame, dots, passes);
     if (dots.cellDeg) {

@@ -72,7 +72,7 @@ Siting.Markers = class {
       zIndexOffset: site.existing ? 0 : 1000,
       riseOnHover: true,
     });
-    marker.bindPopup(() => this.details(site), { minWidth: 190 }).addTo(map);
+    marker.bindPopup(() => this.details(site), { minWidth: 190, autoPanPaddingTopLeft: [50, 46] }).addTo(map);
     marker.getElement().setAttribute("aria-label", site.name);
     if (scene.editor) this.allowEditing(marker, site, scene.editor);
     return marker;
