@@ -2,37 +2,44 @@
 
 import numpy as np
 
-from siting.model.arrays import Floats
 from siting.model.insights import GroupFigures, Holdout, Insights
 from siting.model.measures import Metrics, Service
 from siting.model.places import Accidents, Sites
 from siting.model.travel import Spots
-from siting.planning.measure import serve, summarise
+from siting.planning.measure import summarise
 from siting.planning.opening import closing_steps, opening_steps
 from siting.planning.problem import Problem
+from siting.planning.service import serve_within_limits
 
 
 def gather_insights(problem: Problem, sites: Sites, service: Service) -> Insights:
-    """`sites` are the existing units and then the new ones; `service` is theirs."""
-    accidents = problem.study.accidents
-    before = _existing_alone(problem, sites, problem.spots)
+    """`sites` are the existing units that stay and then the new ones; `service` is theirs."""
+    accidents, unit, radius = problem.study.accidents, problem.travel.unit, problem.radius
+    today = problem.study.existing
+    unchanged = len(today) == len(sites) and sites.existing.all()
+    before = service if unchanged else _serve(problem, today, accidents, problem.spots)
+    # A step is measured from nearest sites alone, and starts from all of today's units.
+    stepwise = problem.scenario.nearest_serves
+    opens = stepwise and sites.existing.sum() == len(today)
     return Insights(
-        before=None if before is None else _measure(problem, before, accidents),
-        groups=group_figures(
-            accidents, service.travel, problem.travel.unit, problem.radius, before
-        ),
-        opening=opening_steps(problem, sites, service, before),
-        closing=closing_steps(problem, sites),
+        before=before and measure(before, accidents, unit, radius),
+        groups=group_figures(accidents, service, unit, radius, before),
+        opening=opening_steps(problem, sites, service, before and before.travel) if opens else (),
+        closing=closing_steps(problem, sites) if stepwise else (),
         holdout=_holdout(problem, sites),
     )
 
 
+def measure(service: Service, accidents: Accidents, unit: str, radius: float | None) -> Metrics:
+    return summarise(service.travel, accidents.weight, unit, radius, service.credit)
+
+
 def group_figures(
     accidents: Accidents,
-    travel: Floats,
+    service: Service,
     unit: str,
     radius: float | None,
-    before: Floats | None = None,
+    before: Service | None = None,
 ) -> tuple[GroupFigures, ...]:
     """Each group that has accidents, the worst served first."""
     if accidents.groups is None:
@@ -45,9 +52,11 @@ def group_figures(
         if len(rows):
             weight = accidents.weight[rows]
             within = radius if weight.any() else None  # no weight has no share
-            now = summarise(travel[rows], weight, unit, within)
-            earlier = None if before is None else summarise(before[rows], weight, unit, within)
-            groups.append(GroupFigures(name, len(rows), float(weight.sum()), now, earlier))
+            now, *earlier = (
+                summarise(part.travel, weight, unit, within, part.credit)
+                for part in (whole.take(rows) for whole in (service, before) if whole)
+            )
+            groups.append(GroupFigures(name, len(rows), float(weight.sum()), now, *earlier))
     return tuple(sorted(groups, key=_worst_first))
 
 
@@ -59,21 +68,22 @@ def _worst_first(group: GroupFigures) -> tuple[bool, float, float, float]:
 def _holdout(problem: Problem, sites: Sites) -> Holdout | None:
     if (held_out := problem.study.held_out) is None:
         return None
-    spots = problem.travel.locate_accidents(held_out)
-    service, before = serve(problem.travel, sites, spots), _existing_alone(problem, sites, spots)
+    spots, unit, radius = (
+        problem.travel.locate_accidents(held_out),
+        problem.travel.unit,
+        problem.radius,
+    )
+    service = serve_within_limits(problem.scenario, problem.travel, sites, held_out, spots)
+    before = _serve(problem, problem.study.existing, held_out, spots)
     return Holdout(
         service,
-        _measure(problem, service.travel, held_out),
-        None if before is None else _measure(problem, before, held_out),
-        group_figures(held_out, service.travel, problem.travel.unit, problem.radius, before),
+        measure(service, held_out, unit, radius),
+        before and measure(before, held_out, unit, radius),
+        group_figures(held_out, service, unit, radius, before),
     )
 
 
-def _existing_alone(problem: Problem, sites: Sites, spots: Spots) -> Floats | None:
-    if not sites.existing.any():
+def _serve(problem: Problem, sites: Sites, accidents: Accidents, spots: Spots) -> Service | None:
+    if not len(sites):
         return None
-    return serve(problem.travel, sites.take(sites.existing), spots).travel
-
-
-def _measure(problem: Problem, travel: Floats, accidents: Accidents) -> Metrics:
-    return summarise(travel, accidents.weight, problem.travel.unit, problem.radius)
+    return serve_within_limits(problem.scenario, problem.travel, sites, accidents, spots)

@@ -70,6 +70,11 @@ def _install(work: Path, target: Path, inputs: Iterable[Path]) -> None:
         new.rename(target)
         return
     earlier = _earlier_files(target)
+    if {PLAN_FILE, COMPARISON_FILE} <= {*earlier, *written}:
+        held = "plan" if PLAN_FILE in earlier else "comparison"
+        raise InputError(
+            f"{target} holds a {held}, which would be lost. Choose another --out or --name."
+        )
     read = [path for path in inputs if path.is_file()]
     for name in sorted({*written, *earlier}):
         path = target / name

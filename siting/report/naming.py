@@ -36,9 +36,23 @@ def stem(source: Any, in_memory: str = "accidents") -> str:
 
 def command(scenario: Scenario) -> str:
     """The command that makes this plan again."""
-    words = ["siting", "plan" if scenario.sites is None else "evaluate"]
-    words += map(shown_source, scenario.accidents)
-    for name, value in scenario.given().items():
+    verb = "plan" if scenario.sites is None else "evaluate"
+    return _typed([verb, *map(shown_source, scenario.accidents)], scenario.given())
+
+
+def compare_command(sources: list[Any], asked: Scenario, names: list[str]) -> str:
+    """`names` are the options of `asked` that were given, even if at their defaults."""
+    words = ["compare", *map(shown_source, sources)]
+    for source in asked.accidents:
+        words += ["--accidents", shown_source(source)]
+    return _typed(words, {name: getattr(asked, name) for name in names if name != "accidents"})
+
+
+def _typed(start: list[str], options: dict[str, Any]) -> str:
+    words = ["siting", *start]
+    for name, value in options.items():
+        if value is False:
+            continue
         if value is True:
             words.append(flag(name))
             continue
@@ -58,6 +72,8 @@ def typed_option(name: str, value: Any) -> Any:
         if OPTIONS[name].repeats:
             return [f"{column}={_joined(wanted)}" for column, wanted in value.items()]
         return _pairs(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     if isinstance(value, Quantity):
         return value.text
     return list(value) if isinstance(value, tuple) else value

@@ -1,12 +1,14 @@
 """plan.json: the plan's figures, and all that is needed to tell what they rest on."""
 
 from dataclasses import asdict
+from math import inf
 from typing import Any
 
 import siting
 from siting.model.folder_format import FORMAT
 from siting.model.insights import UnitStep
 from siting.model.measures import Metrics
+from siting.model.places import Sites
 from siting.model.result import Result, Shortfall
 from siting.model.scenario import OPTIONS
 from siting.report.naming import command, plan_name, shown_source, typed_option
@@ -30,6 +32,15 @@ def plan_record(result: Result) -> Record:
         },
         "travel": {"description": result.travel, "straight_line": _fields(result.geometry)},
         "sites": site_records(result),
+        "closed": _rows(_site_columns(result.closed)),
+        "moves": [
+            {
+                "id": result.sites.ids[to],
+                "from": result.closed.lonlat[origin],
+                "to": result.sites.lonlat[to],
+            }
+            for origin, to in result.moves
+        ],
         "metrics": asdict(result.metrics),
         "met": result.met,
         "optimality": _fields(result.optimality),
@@ -37,6 +48,7 @@ def plan_record(result: Result) -> Record:
         "shortfall": result.shortfall and _shortfall(result, result.shortfall),
         "kmeans_need": _fields(result.kmeans_need),
         "before": _fields(insights.before),
+        "grouped_by": result.accidents.groups and result.accidents.groups.title,
         "groups": [asdict(group) for group in insights.groups],
         "opening": [_step(result, step) for step in insights.opening],
         "closing": [_step(result, step) for step in insights.closing],
@@ -73,16 +85,26 @@ def scenario_record(result: Result) -> Record:
 
 
 def site_records(result: Result) -> list[Record]:
-    sites = result.sites
-    columns = {
-        "id": sites.ids,
-        "name": sites.names,
-        "lon": sites.lonlat[:, 0].tolist(),
-        "lat": sites.lonlat[:, 1].tolist(),
-        "existing": sites.existing.tolist(),
-        "accidents": result.service.per_site(len(sites)).astype(int).tolist(),
-        "weight": result.service.per_site(len(sites), result.accidents.weight).tolist(),
+    sites, service = result.sites, result.service
+    columns = _site_columns(sites) | {
+        "accidents": service.per_site(len(sites)).astype(int).tolist(),
+        "weight": service.per_site(len(sites), result.accidents.weight).tolist(),
     }
+    if sites.capacity is not None:
+        columns["load"] = service.per_site(len(sites), result.accidents.load).tolist()
+        columns["capacity"] = [None if most == inf else most for most in sites.capacity.tolist()]
+    if sites.cost is not None:
+        columns["cost"] = sites.cost.tolist()
+    return _rows(columns)
+
+
+def _site_columns(sites: Sites) -> Record:
+    lon, lat = sites.lonlat.T.tolist()
+    existing = sites.existing.tolist()
+    return {"id": sites.ids, "name": sites.names, "lon": lon, "lat": lat, "existing": existing}
+
+
+def _rows(columns: Record) -> list[Record]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

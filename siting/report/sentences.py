@@ -1,16 +1,17 @@
 """Every sentence that both the terminal and the page say. Plain text: callers escape it."""
 
-import math
-
 import numpy as np
 
 from siting.model.measures import Metrics
 from siting.model.result import Result
+from siting.model.scenario import Scenario
 from siting.report.naming import command as command
 from siting.report.naming import plan_name as plan_name
 from siting.report.naming import typed_option
+from siting.report.proof import proof as proof
 from siting.report.wording import (
     counted,
+    format_amount,
     format_share,
     format_travel,
     listed,
@@ -19,11 +20,6 @@ from siting.report.wording import (
 )
 
 MOST_NAMED = 8
-AMONG = {
-    "anywhere": "",
-    "candidates": " from these candidates",
-    "road sites": " from the road sites considered",
-}
 RULES = {
     "elbow": "the elbow of the curve",
     "silhouette": "the best silhouette",
@@ -43,17 +39,18 @@ METHODS = {
 
 def headline(result: Result) -> str:
     """The answer. With a holdout, the figures are those of the accidents that it never saw."""
-    units, verb = units_phrase(result), "" if len(result.sites) != 1 else "es"
-    radius, holdout = result.scenario.radius, result.insights.holdout
+    scenario, holdout = result.scenario, result.insights.holdout
+    units, single = units_phrase(result), len(result.sites) == 1
     metrics = holdout.metrics if holdout else result.metrics
     count = len(holdout.service.site) if holdout else len(result.accidents)
     accidents = counted(count, "held-out accident" if holdout else "accident")
-    if radius is None or metrics.covered is None or result.choice.rule in RULES:
-        serve = "serves" if verb else "serve"
-        answer = f"{units} {serve} {accidents} {_travel_phrase(metrics)}."
+    if metrics.covered is None or result.choice.rule in RULES:
+        verb = "serves" if single else "serve"
+        answer = f"{units} {verb} {accidents} {_travel_phrase(result, metrics)}."
     else:
+        verb = "can expect to reach" if scenario.busy else "reaches" if single else "reach"
         reached = _share_phrase(result, metrics.covered, accidents)
-        answer = f"{units} reach{verb} {reached} within {spaced(radius)}."
+        answer = f"{units} {verb} {reached} {within(scenario)}."
     if result.met:
         return answer[0].upper() + answer[1:]
     if holdout:
@@ -61,49 +58,22 @@ def headline(result: Result) -> str:
     return f"The target of {_target(result)} is not met: {answer}"
 
 
+def within(scenario: Scenario) -> str:
+    times = {1: "", 2: "twice over "}.get(scenario.backup, f"{scenario.backup} times over ")
+    return f"{times}within {spaced(scenario.radius)}"
+
+
 def units_phrase(result: Result) -> str:
     new, existing = result.new_units, len(result.sites) - result.new_units
+    if len(result.closed):
+        changes = {"closed": len(result.closed) - len(result.moves), "moved": len(result.moves)}
+        done = [f"{count:,} {verb}" for verb, count in (changes | {"added": new}).items() if count]
+        return f"with {listed(done)}, {counted(len(result.sites), 'unit')}"
     if not existing:
         return counted(new, "unit")
     if not new:
         return f"the {counted(existing, 'existing unit')}"
     return f"{counted(new, 'new unit')} and {existing:,} existing"
-
-
-def proof(result: Result) -> str:
-    """How far from perfect the plan can be; empty for sites that were only measured."""
-    optimality, unit = result.optimality, result.metrics.unit
-    if optimality is None:
-        return ""
-    noun = "new unit" if result.sites.existing.any() else "unit"
-    units, among = counted(result.new_units, noun), AMONG.get(optimality.among, "")
-    if not result.new_units:
-        needless = result.met and result.scenario.target is not None
-        return "0 new units: the existing ones already meet the target." if needless else ""
-    if (bound := optimality.bound) is None:
-        return "This is the best plan found, with no proof that a better one does not exist."
-    if optimality.objective == "units":
-        goal = "" if result.met else " for the accidents that can be reached"
-        if optimality.proven:
-            return f"{units}{goal}, and no plan{among} can do it with fewer."
-        least = math.ceil(bound)
-        return f"{units}{goal}; at least {least:,} {'is' if least == 1 else 'are'} needed{among}."
-    rival = f"No plan of {units}{among}"
-    if optimality.objective == "covered":
-        if optimality.proven:
-            return f"{rival} can reach more: this is proven."
-        if bound >= 1:
-            return f"It is not proven that no plan of {units}{among} reaches more."
-        # Bounds are rounded outwards, so that they hold as they are shown.
-        ceiling = math.ceil(bound * 1e3) / 1e3
-        return f"{rival} can reach more than {format_share(ceiling if ceiling < 1 else bound)}."
-    figure = {"total": f"mean {travel_noun(unit)}", "max": f"worst {travel_noun(unit)}"}.get(
-        optimality.objective, "sum of squares"
-    )
-    if optimality.proven:
-        return f"{rival} has a lower {figure}: this is proven."
-    gap = math.ceil((1 - bound / optimality.value) * 1e4) / 1e4 if optimality.value else 0
-    return f"{rival} can lower the {figure} by more than {max(gap, 1e-4):.2%}."
 
 
 def choice_note(result: Result) -> str:
@@ -149,9 +119,10 @@ def figures(result: Result, metrics: Metrics) -> str:
     }
     parts = [f"{name} {format_travel(value, metrics.unit)}" for name, value in travel.items()]
     if metrics.covered is not None:
-        parts.insert(0, f"{format_share(metrics.covered)} within {spaced(result.scenario.radius)}")
+        expected = "expected " if result.scenario.busy else ""
+        parts.insert(0, f"{format_share(metrics.covered)} {expected}{within(result.scenario)}")
     if metrics.unreachable:
-        parts.append(f"{format_share(metrics.unreachable)} unreachable")
+        parts.append(f"{format_share(metrics.unreachable)} {_unserved(result)}")
     return ", ".join(parts)
 
 
@@ -167,14 +138,35 @@ def shortfall_notes(result: Result) -> list[str]:
     if shortfall and shortfall.out_of_reach is not None and len(shortfall.out_of_reach):
         rows, whose = shortfall.out_of_reach, "every allowed site"
     else:
-        assert result.covered is not None
-        rows, whose = np.flatnonzero(~result.covered & (result.accidents.weight > 0)), "this plan"
+        reached = result.service.site >= 0 if result.covered is None else result.covered
+        rows, whose = np.flatnonzero(~reached & (result.accidents.weight > 0)), "this plan"
+    advice = [shortfall.advice] if shortfall and shortfall.advice else []
+    if not len(rows):
+        return notes + advice
     ids = [str(result.accidents.ids[int(row)].as_py()) for row in rows[:MOST_NAMED]]
     notes.append(
         f"Out of reach of {whose}: {counted(len(rows), 'accident')} "
         f"({'id' if len(rows) == 1 else 'ids'} {listed(ids, len(rows))})."
     )
-    return notes + ([shortfall.advice] if shortfall and shortfall.advice else [])
+    return notes + advice
+
+
+def changes_notes(result: Result) -> list[str]:
+    """Which units close, which move and how far, and what the new sites cost."""
+    closed, sites, moved = result.closed, result.sites, dict(result.moves)
+    names = [name or id for name, id in zip(closed.names, closed.ids, strict=True)]
+    closing = [name for row, name in enumerate(names) if row not in moved]
+    notes = [f"To close: {listed(closing[:MOST_NAMED], len(closing))}."] if closing else []
+    for origin, to in result.moves[:MOST_NAMED]:
+        lon, lat = sites.lonlat[to]
+        notes.append(f"To move: {names[origin]}, to latitude {lat:.5f}, longitude {lon:.5f}.")
+    if len(moved) > MOST_NAMED:
+        notes.append(f"plan.json lists {counted(len(moved) - MOST_NAMED, 'more move')}.")
+    if sites.cost is not None and result.new_units:
+        budget = result.scenario.budget
+        of = "" if budget is None else f", of a budget of {format_amount(budget)}"
+        notes.append(f"The new sites cost {format_amount(sites.cost[~sites.existing].sum())}{of}.")
+    return notes
 
 
 def assumptions(result: Result) -> list[str]:
@@ -183,30 +175,67 @@ def assumptions(result: Result) -> list[str]:
     method = scenario.chosen_method
     said = [
         result.travel,
-        "Each accident is served by its nearest unit, which is taken to be free.",
-        weighting(typed_option("weight", scenario.weight)),
+        *serving(scenario),
+        weighting(scenario),
         METHODS.get(method, f"Sites are the centres of clusters made by {method} linkage."),
     ]
-    if result.new_units and result.optimality and result.optimality.among != "candidates":
+    placed = result.optimality and not result.sites.existing.all()
+    if placed and result.optimality and result.optimality.among != "candidates":
         said.append("A new site is a place to search around, not an address.")
     if result.optimality and result.sites.existing.any():
-        said.append("The existing units stay open where they are.")
+        said.append(f"The {'other ' * bool(len(result.closed))}existing units stay where they are.")
+    if scenario.each and accidents.groups:
+        said.append(f"The target must hold in every group by {accidents.groups.title}.")
     if accidents.period:
         said.append("The accidents date from {} to {}.".format(*accidents.period))
-    if result.insights.holdout:
+    if result.insights.holdout and result.optimality:
         said.append("The held-out accidents had no part in choosing the sites.")
     said.append("Future accidents are taken to happen where past ones did.")
     return said
 
 
-def weighting(rule: str | None) -> str:
-    if rule is None:
+def serving(scenario: Scenario) -> list[str]:
+    """Which unit serves an accident, and when it counts as covered."""
+    if (capacity := scenario.capacity) is not None:
+        most = f"its {capacity}" if isinstance(capacity, str) else format_amount(capacity)
+        load = f"in {scenario.load}" if scenario.load else "in accidents"
+        said = [
+            f"A unit takes at most {most}, counted {load}, over the whole period of the input.",
+            "Each accident is served by one unit with room, which may not be its nearest.",
+        ]
+    else:
+        free = "" if scenario.busy else ", which is taken to be free"
+        said = [f"Each accident is served by its nearest unit{free}."]
+    if scenario.backup > 1:
+        said.append(f"An accident is covered only when {scenario.backup} units are near enough.")
+    if scenario.busy:
+        said.append(
+            f"Each unit is out {scenario.busy} of the time, independently of the others, so cover "
+            "is expected cover; travel is from the nearest unit, free or not."
+        )
+    return said
+
+
+def weighting(scenario: Scenario) -> str:
+    if scenario.weight is None:
         return "Every accident counts the same."
+    rule = typed_option("weight", scenario.weight)
     return f"Accidents are weighted by {rule}; shares, means and percentiles are of that weight."
 
 
 def _target(result: Result) -> str:
-    return f"{result.scenario.cover or '100%'} within {spaced(result.scenario.radius)}"
+    scenario = result.scenario
+    if scenario.radius is None:
+        return "serving every accident"
+    return f"{scenario.cover or '100%'} {within(scenario)}{' in every group' * scenario.each}"
+
+
+def _unserved(result: Result) -> str:
+    return (
+        "unreachable"
+        if result.scenario.capacity is None
+        else "with no unit that has room and a way"
+    )
 
 
 def _share_phrase(result: Result, share: float, accidents: str) -> str:
@@ -216,11 +245,11 @@ def _share_phrase(result: Result, share: float, accidents: str) -> str:
     return f"{format_share(share)} of {accidents}{', by weight,' if weighted else ''}"
 
 
-def _travel_phrase(metrics: Metrics) -> str:
+def _travel_phrase(result: Result, metrics: Metrics) -> str:
     if metrics.mean is None:
         return "not at all: none can be reached"
     mean, worst = (format_travel(value, metrics.unit) for value in (metrics.mean, metrics.max))
     phrase = f"at a mean {travel_noun(metrics.unit)} of {mean} and a worst of {worst}"
     if metrics.unreachable:
-        return f"{phrase}, but for {format_share(metrics.unreachable)} that cannot be reached"
+        return f"{phrase}, leaving {format_share(metrics.unreachable)} {_unserved(result)}"
     return phrase

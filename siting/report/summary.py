@@ -21,6 +21,7 @@ def summary(result: Result) -> str:
         sentences.headline(result),
         sentences.proof(result),
         sentences.choice_note(result),
+        *sentences.changes_notes(result),
         sentences.kmeans_note(result),
         *sentences.shortfall_notes(result),
     ]
@@ -36,11 +37,12 @@ def paragraphs(*blocks: list[str]) -> str:
 
 def _figures(result: Result) -> list[str]:
     insights, holdout = result.insights, result.insights.holdout
+    changed = result.new_units or len(result.closed)
     rows = {
         "Held out": holdout and holdout.metrics,
-        "Held out, existing alone": holdout and result.new_units and holdout.before,
+        "Held out, before": holdout and changed and holdout.before,
         "Planning data" if holdout else "Service": result.metrics,
-        "Existing alone": result.new_units and insights.before,
+        "Planning data, before" if holdout else "Before": changed and insights.before,
     }
     lines = [f"{title}: {sentences.figures(result, row)}." for title, row in rows.items() if row]
     if groups := (holdout.groups if holdout and holdout.groups else insights.groups):
@@ -64,7 +66,10 @@ def _input(result: Result) -> list[str]:
         lines.append(f"Skipped: {reasons}. See skipped.csv.")
     if weightless := int((result.accidents.weight == 0).sum()):
         lines.append(f"With weight 0, and so in no figure: {counted(weightless, 'accident')}.")
-    return [*lines, result.travel]
+    limits = [] if result.scenario.nearest_serves else sentences.serving(result.scenario)
+    if result.scenario.capacity is not None and (period := result.accidents.period):
+        limits.append("That period is {} to {}.".format(*period))
+    return [*lines, result.travel, *limits]
 
 
 def _next_step(result: Result) -> list[str]:

@@ -73,8 +73,12 @@ def _service_table(
         "weight": _whole_if_possible(accidents.weight),
         "site": _named(service.site, site_ids),
         TRAVEL_COLUMNS[result.metrics.unit]: pa.array(service.travel, mask=service.site < 0),
-        "covered": service.travel <= radius.value if radius else pa.nulls(len(accidents), "bool"),
+        "covered": service.cover(radius.value) > 0 if radius else pa.nulls(len(accidents), "bool"),
     }
+    if result.scenario.busy and radius:
+        columns["chance"] = service.cover(radius.value)
+    if accidents.load is not None:
+        columns["load"] = _whole_if_possible(accidents.load)
     if clusters is not None:
         columns["cluster"] = _named(clusters, site_ids)
     if accidents.groups:

@@ -39,6 +39,11 @@ def format_weight(weight: float) -> str:
     return f"{weight:,.0f}" if weight % 1 == 0 or weight >= 1000 else f"{weight:.4g}"
 
 
+def format_amount(amount: float) -> str:
+    """Money or a capacity, in full."""
+    return f"{amount:,.12g}"
+
+
 def spaced(quantity: object) -> str:
     """`8km` as it is written in a sentence."""
     return re.sub(r"(?<=[\d.])(?=[a-z])", " ", str(quantity))

@@ -1,0 +1,214 @@
+"""Put plans side by side."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from siting.api.compare_scenarios import make_plans
+from siting.api.plan import Plan
+from siting.inputs.plan_folder import entry_of, read_plan_folder
+from siting.inputs.scenario_file import Settings, read_scenario_file, scenario_of
+from siting.inputs.study import read_study
+from siting.model.comparison import (
+    LIMIT_OPTIONS,
+    READING_OPTIONS,
+    TRAVEL_OPTIONS,
+    Compared,
+    Entry,
+    Served,
+    intake_of,
+)
+from siting.model.errors import InputError, suggest
+from siting.model.folder_format import PLAN_FILE
+from siting.model.options import flag
+from siting.model.result import Result
+from siting.model.scenario import COMPARE_OPTIONS, Scenario
+from siting.model.study import Study
+from siting.planning import compare_basis as fair
+from siting.planning.compare_figures import standings_of
+from siting.planning.methods import method_for
+from siting.planning.planner import travel_for
+from siting.report.compare_files import comparison_record, save_comparison
+from siting.report.compare_words import comparison_summary
+from siting.report.files import input_paths
+from siting.report.naming import compare_command
+from siting.report.record import plan_record
+
+Progress = Callable[[str], None]
+MOST_PLANS = 100
+
+
+def compare(sources: Any, *, progress: Progress | None = None, **options: Any) -> Comparison:
+    """Compare each plan with the first, on the same accidents, weights, travel and radius.
+
+    `sources` is a list of plan folders or `Plan`s, or the path of a TOML file of scenarios. The
+    keywords are the options of `siting compare --help`; they give a basis to measure all plans on.
+    """
+    progress = progress or (lambda status: None)
+    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+    given = _checked(options)
+    results: tuple[Result, ...] = ()
+    if any(not isinstance(each, Plan) and Path(each).suffix.lower() == ".toml" for each in sources):
+        if len(sources) > 1:
+            raise InputError("Give either one scenario file, or the folders of two or more plans.")
+        file = read_scenario_file(Path(sources[0]))
+        results, basis, measure_again, notices = make_plans(file, given, progress)
+        entries = measure_again([_entry(result) for result in results])
+        name, inputs = file.name, [Path(sources[0])]
+        inputs += [path for result in results for path in input_paths(result.scenario)]
+    else:
+        entries, basis, notices = _on_one_basis(_named_entries(sources, progress), given, progress)
+        name = "compare-" + "-vs-".join(entry.name[:30] for entry in entries[:3])
+        inputs = [Path(each, PLAN_FILE) for each in sources if not isinstance(each, Plan)]
+    progress("Comparing")
+    basis = replace(basis, public=any(e.options.get("public") for e in entries) or basis.public)
+    standings, marks = standings_of(entries, basis.radius and basis.radius.value, basis.seed)
+    typed = [each if isinstance(each, Plan) else str(each) for each in sources]
+    command = compare_command(typed, scenario_of(given), list(given))
+    compared = Compared(basis.name or name, command, basis, standings, marks, tuple(notices))
+    return Comparison(compared, tuple(map(Plan, results)), (*inputs, *input_paths(basis)))
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Plans measured alike, and ways to show and keep them."""
+
+    result: Compared
+    plans: tuple[Plan, ...] = ()  # those made from a scenario file
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def met(self) -> bool:
+        """False when a plan made for this comparison misses its target."""
+        return all(plan.met for plan in self.plans)
+
+    @property
+    def summary(self) -> str:
+        """What the command prints."""
+        return comparison_summary(self.result)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `comparison.json` holds."""
+        return comparison_record(self.result)
+
+    def save(self, folder: str | PathLike[str] | None = None) -> Path:
+        """Write the report, the record and any plans made, by default to `maps/<name>/`."""
+        results = [plan.result for plan in self.plans]
+        return save_comparison(
+            self.result, results, None if folder is None else Path(folder), self.inputs
+        )
+
+    def __repr__(self) -> str:
+        return self.summary
+
+
+def _checked(options: Settings) -> Settings:
+    known = ("accidents", *COMPARE_OPTIONS)
+    for name in options:
+        if name not in known:
+            raise InputError(f"compare has no option {name!r}. {suggest(name, known)}")
+    given = {name: value for name, value in options.items() if value is not None}
+    asked = scenario_of(given)
+    if isinstance(asked.capacity, str):
+        raise InputError("compare takes --capacity as a number; name a column in a scenario file.")
+    if "accidents" not in given:
+        for name in given.keys() & READING_OPTIONS:
+            raise InputError(f"{flag(name)} needs --accidents FILE, to measure the plans on.")
+    return given
+
+
+def _entry(result: Result) -> Entry:
+    held_out, holdout = result.study.held_out, result.insights.holdout
+    apart = Served(held_out, holdout.service) if held_out is not None and holdout else None
+    return entry_of(plan_record(result), Served(result.accidents, result.service), apart)
+
+
+def _named_entries(sources: list[Any], progress: Progress) -> list[Entry]:
+    """A plan without a name of its own takes its folder's, and no two share one."""
+    if len(sources) > MOST_PLANS:
+        raise InputError(f"compare takes up to {MOST_PLANS} plans; got {len(sources):,}.")
+    entries, fuller = [], []
+    for source in sources:
+        if isinstance(source, Plan):
+            entry = _entry(source.result)
+            fuller.append(entry.name)
+        else:
+            progress(f"Reading {source}")
+            path = Path(source)
+            folder = path.parent if path.is_file() and path.name == PLAN_FILE else path
+            entry = read_plan_folder(folder)
+            fuller.append(folder.resolve().name)
+            if "name" not in entry.options:
+                entry = replace(entry, name=re.sub("-[0-9a-f]{8}$", "", fuller[-1]))
+        entries.append(entry)
+    if len(entries) < 2:
+        raise InputError("compare needs two or more plans, or a .toml file of scenarios.")
+    for better in (fuller, [f"{name} ({number})" for number, name in enumerate(fuller, 1)]):
+        uses = Counter(entry.name for entry in entries)
+        entries = [
+            entry if uses[entry.name] == 1 else replace(entry, name=name)
+            for entry, name in zip(entries, better, strict=True)
+        ]
+    return entries
+
+
+def _on_one_basis(
+    entries: list[Entry], given: Settings, progress: Progress
+) -> tuple[list[Entry], Scenario, list[str]]:
+    """Saved travel serves for any radius; another basis means measuring every plan again."""
+    if "accidents" not in given:
+        entries = fair.on_same_accidents(entries)
+    if not given.keys() & TRAVEL_OPTIONS:
+        fair.check_same_travel(entries)
+    radius = fair.common_radius({e.name: e.radius for e in entries}, scenario_of(given).radius)
+    first = entries[0]
+    kept = {name: first.options.get(name) for name in ("weight", "tiles")}
+    if "accidents" in given:
+        del kept["weight"]
+    settings = kept | fair.common_limits(entries, given) | given | {"radius": radius}
+    basis = scenario_of(settings)
+    moved = [e.name for e in entries if radius and (not e.radius or e.radius.value != radius.value)]
+    notices = []
+    if moved:
+        whose = ", ".join(map(repr, moved))
+        notices.append(f"Cover is measured within {radius}, which was not the radius of {whose}.")
+    if not given.keys() & {"accidents", *TRAVEL_OPTIONS, *LIMIT_OPTIONS}:
+        fair.check_radius_applies(radius, first.travel.unit)
+        if basis.nearest_serves or not moved:
+            return entries, basis, notices
+
+    basis = scenario_of(settings | fair.common_travel(entries, given, radius))
+    method_for(replace(basis, sites=""))  # the checks of `evaluate`, which this amounts to
+    study = (
+        read_study(basis, progress=progress) if basis.accidents else _saved(first, basis, progress)
+    )
+    travel = travel_for(basis, study)
+    entries = fair.measured_again(entries, basis, travel, study.accidents, study.held_out)
+    notices.append(
+        "Every plan's sites were measured again, so figures may differ from its own report."
+    )
+    return entries, basis, [*notices, *study.notices]
+
+
+def _saved(entry: Entry, basis: Scenario, progress: Progress) -> Study:
+    """A study of the accidents that a plan's folder holds."""
+    roads = None
+    if basis.roads is not None:
+        from siting.inputs.roads import read_roads
+
+        roads = read_roads(basis, progress=progress)
+    accidents = entry.planning.accidents
+    return Study(
+        accidents,
+        intake_of(accidents),
+        crs=entry.travel.geometry and entry.travel.geometry.crs,
+        held_out=entry.held_out and entry.held_out.accidents,
+        roads=roads,
+    )

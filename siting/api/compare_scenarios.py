@@ -1,0 +1,193 @@
+"""Make the plans of a scenario file, reading each input and preparing each travel model once."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from siting.inputs.scenario_file import ScenarioFile, Settings, scenario_of
+from siting.inputs.study import read_study
+from siting.model.comparison import LIMIT_OPTIONS, READING_OPTIONS, TRAVEL_OPTIONS, Entry
+from siting.model.errors import InputError
+from siting.model.options import flag
+from siting.model.quantities import Quantity
+from siting.model.result import Result
+from siting.model.scenario import Scenario
+from siting.model.study import Study
+from siting.model.travel import Travel
+from siting.planning import compare_basis as fair
+from siting.planning.methods import METHODS, method_for
+from siting.planning.planner import make_plan, travel_for
+
+# What the plans must share to be compared fairly, beside the radius.
+BASIS_OPTIONS = ("accidents", *READING_OPTIONS, "holdout", *TRAVEL_OPTIONS, *LIMIT_OPTIONS)
+_FOR_EVERY_PAGE = ("public", "tiles")
+_ONLY_FOR_PLANNING = {"method"}.union(*(method.honours for method in METHODS.values()))
+_ONLY_FOR_PLANNING -= METHODS["given"].honours
+
+
+class Made(NamedTuple):
+    results: tuple[Result, ...]
+    basis: Scenario
+    on_basis: Callable[[list[Entry]], list[Entry]]
+    notices: list[str]
+
+
+def make_plans(file: ScenarioFile, given: Settings, progress: Callable[[str], None]) -> Made:
+    """`given` to compare says how the plans are measured; it changes no scenario's question."""
+    settings = {name: _settings(file, name, given) for name in file.own}
+    scenarios = {name: scenario_of(own) for name, own in settings.items()}
+    for name, scenario in scenarios.items():
+        with _blame(name, file):
+            method_for(scenario)
+    basis = _basis(file, settings, given)
+    apart = {name: _differences(scenario, basis) for name, scenario in scenarios.items()}
+    _check_basis(basis, scenarios, apart)
+
+    memo: dict[Any, Any] = {}
+    travels: dict[Any, Travel] = {}
+
+    def prepared(scenario: Scenario, step: Callable[[str], None]) -> tuple[Study, Travel]:
+        study = read_study(scenario, progress=step, memo=memo)
+        key = _travel_key(scenario)
+        if key not in travels:
+            travels[key] = travel_for(scenario, study)
+        return study, travels[key]
+
+    def aloud(name: str) -> Callable[[str], None]:
+        return lambda status: progress(f"{name}: {status}")
+
+    inputs, results = {}, []
+    for name, scenario in scenarios.items():  # a bad file is found before any long search
+        with _blame(name, file):
+            inputs[name] = prepared(scenario, aloud(name))
+    for name, (study, travel) in inputs.items():
+        with _blame(name, file):
+            results.append(make_plan(scenarios[name], study, aloud(name), travel))
+
+    def on_basis(entries: list[Entry]) -> list[Entry]:
+        if all(
+            names <= ({"radius"} if basis.nearest_serves else set()) for names in apart.values()
+        ):
+            fair.check_radius_applies(basis.radius, entries[0].travel.unit)
+            if len({entry.travel.unit for entry in entries}) == 1:
+                return fair.on_same_accidents(entries)
+        study, travel = prepared(basis, progress)
+        return fair.measured_again(entries, basis, travel, study.accidents, study.held_out)
+
+    notices = [
+        f"{name!r} was planned with other settings ({', '.join(map(flag, sorted(names)))}), and "
+        "is measured here like the rest."
+        for name, names in apart.items()
+        if names
+    ]
+    return Made(tuple(results), basis, on_basis, notices + _notices(results))
+
+
+def _settings(file: ScenarioFile, name: str, given: Settings) -> Settings:
+    shared, own = file.shared, file.own[name]
+    if own.get("sites") and not all((shared | other).get("sites") for other in file.own.values()):
+        shared = {key: value for key, value in shared.items() if key not in _ONLY_FOR_PLANNING}
+    return (
+        shared | own | {key: given[key] for key in _FOR_EVERY_PAGE if key in given} | {"name": name}
+    )
+
+
+def _basis(file: ScenarioFile, settings: dict[str, Settings], given: Settings) -> Scenario:
+    """The shared settings. One that only the scenarios state counts when all state the same."""
+    basis = {
+        key: file.shared.get(key) for key in (*BASIS_OPTIONS, *_FOR_EVERY_PAGE, "seed", "name")
+    }
+    for key in BASIS_OPTIONS:
+        stated = [own.get(key) for own in settings.values()]
+        if all(value == stated[0] for value in stated):
+            basis[key] = stated[0]
+        elif basis[key] is None and key not in given and (key == "holdout" or None not in stated):
+            raise InputError(
+                f"The scenarios differ in {key}, so they cannot be compared fairly. Put the one to "
+                "measure them all by at the top of the file."
+            )
+    radii = {name: scenario_of(own).radius for name, own in settings.items()}
+    shared = scenario_of({"radius": given.get("radius") or file.shared.get("radius")}).radius
+    radius = fair.common_radius(radii, shared)
+    if "accidents" in given:
+        basis |= dict.fromkeys([*READING_OPTIONS, "holdout"])
+    if "roads" in given:
+        basis |= dict.fromkeys(["distance", "speed", "matrix"])
+    elif given.keys() & {"speed", "distance"}:
+        basis |= dict.fromkeys(set(TRAVEL_OPTIONS) - {"distance", "speed", "delay"})
+    if radius and radius.unit == "m":
+        basis |= dict.fromkeys(["speed", "delay"])
+    # A travel table and a column of capacities are read together with the sites that they name.
+    if basis["matrix"] or isinstance(basis["capacity"], str):
+        sites = ("candidates", "candidates_only", "existing", "existing_only")
+        basis |= {key: file.shared.get(key) for key in sites}
+    return scenario_of(basis | given | {"radius": radius})
+
+
+def _differences(scenario: Scenario, basis: Scenario) -> set[str]:
+    return {
+        name
+        for name in (*BASIS_OPTIONS, "radius")
+        if _plain(getattr(scenario, name)) != _plain(getattr(basis, name))
+    }
+
+
+def _plain(value: Any) -> str:
+    return repr((value.value, value.unit) if isinstance(value, Quantity) else value)
+
+
+def _check_basis(
+    basis: Scenario, scenarios: dict[str, Scenario], apart: dict[str, set[str]]
+) -> None:
+    for name, differences in apart.items():
+        if "holdout" in differences and basis.holdout is not None:
+            raise InputError(
+                f"Scenario {name!r} has a holdout of its own, so it may have seen accidents that "
+                "the others hold out. Give one holdout, at the top of the file."
+            )
+        if basis.matrix is not None and scenarios[name].matrix is None:
+            raise InputError(
+                f"Scenario {name!r} has no matrix, so the shared one cannot measure it."
+            )
+    if any(apart.values()):
+        unsited = dict.fromkeys(["candidates", "existing"]) | {
+            "candidates_only": (),
+            "existing_only": (),
+        }
+        try:
+            method_for(replace(basis, sites="", **unsited))
+        except InputError as error:
+            raise InputError(f"The shared settings cannot measure every plan: {error}") from None
+
+
+def _travel_key(scenario: Scenario) -> tuple[Any, ...]:
+    """All that a travel model depends on. A projection is fitted to the accidents."""
+    names: tuple[str, ...] = TRAVEL_OPTIONS
+    if scenario.distance == "projected" or scenario.matrix is not None:
+        names += ("accidents", "holdout", *READING_OPTIONS, "candidates", "existing", "sites")
+    unit = scenario.radius and scenario.radius.unit
+    return unit, scenario.crs, *(_plain(getattr(scenario, name)) for name in names)
+
+
+def _notices(results: list[Result]) -> list[str]:
+    """Each once, with its scenario's name unless they all share it."""
+    said = dict.fromkeys(notice for result in results for notice in result.notices)
+    names = {n: [r.scenario.name or "" for r in results if n in r.notices] for n in said}
+    return [
+        notice if len(whose) == len(results) else f"{', '.join(whose)}: {notice}"
+        for notice, whose in names.items()
+    ]
+
+
+@contextmanager
+def _blame(name: str, file: ScenarioFile) -> Iterator[None]:
+    """Say which scenario an error belongs to, and how it can drop a shared option."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        shared = [key for key in file.shared if key not in file.own[name] and flag(key) in message]
+        droppable = shared and "drop" in message.lower()
+        advice = f" To drop a shared setting here, write {shared[0]} = false." if droppable else ""
+        raise InputError(f"Scenario {name!r}: {message}{advice}") from None

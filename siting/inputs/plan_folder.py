@@ -1,0 +1,230 @@
+"""Read a saved plan back, without its inputs."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from siting.model.comparison import MEASURING_OPTIONS, Entry, Served, TravelModel
+from siting.model.errors import InputError
+from siting.model.folder_format import (
+    ASSIGNMENTS_FILE,
+    COMPARISON_FILE,
+    FORMAT,
+    FORMULA,
+    HOLDOUT_FILE,
+    PLAN_FILE,
+    TRAVEL_COLUMNS,
+)
+from siting.model.measures import Metrics, Service
+from siting.model.options import flag
+from siting.model.places import Accidents, Groups, Sites
+from siting.model.result import Geometry
+from siting.model.scenario import OPTIONS, Scenario
+
+_AGAIN = "Make the plan again."
+_ROUTE_OPTIONS = ("road_speeds", "speed_column", "direction", "max_off_road", "delay")
+
+
+class _Site(msgspec.Struct):
+    id: str
+    name: str
+    lon: float
+    lat: float
+    existing: bool
+    capacity: float | None = None
+
+
+class _Travel(msgspec.Struct):
+    description: str
+    straight_line: Geometry | None
+
+
+class _Input(msgspec.Struct):
+    used: int
+
+
+class _Optimality(msgspec.Struct):
+    among: str
+
+
+class _Holdout(msgspec.Struct):
+    accidents: int
+    metrics: Metrics
+
+
+class _Record(msgspec.Struct):
+    """The part of plan.json that comparing reads. Keys that later releases add are passed over."""
+
+    name: str
+    command: str
+    scenario: dict[str, Any]
+    input: _Input
+    travel: _Travel
+    sites: list[_Site]
+    metrics: Metrics
+    met: bool
+    optimality: _Optimality | None
+    holdout: _Holdout | None
+    grouped_by: str | None
+
+
+def read_plan_folder(folder: Path) -> Entry:
+    path = folder / PLAN_FILE
+    if not path.is_file():
+        raise InputError(_no_plan(folder))
+    try:
+        document = msgspec.json.decode(path.read_text("utf-8-sig"))
+        _check_format(document["format"], path)
+        record = msgspec.convert(document, _Record)
+        planning = _served(folder / ASSIGNMENTS_FILE, record, record.input.used, record.metrics)
+        held_out = None
+        if holdout := record.holdout:
+            held_out = _served(folder / HOLDOUT_FILE, record, holdout.accidents, holdout.metrics)
+        return entry_of(document, planning, held_out)
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not as siting wrote it: {error}. {_AGAIN}") from None
+
+
+def entry_of(document: dict[str, Any], planning: Served, held_out: Served | None) -> Entry:
+    """From what plan.json holds, so that a plan compares the same before and after saving."""
+    record = msgspec.convert(document, _Record)
+    scenario, sites = record.scenario, record.sites
+    known = {name: scenario.get(name) for name in MEASURING_OPTIONS}
+    return Entry(
+        name=record.name,
+        command=record.command,
+        sites=Sites(
+            np.array([(site.lon, site.lat) for site in sites]),
+            tuple(site.id for site in sites),
+            tuple(site.name for site in sites),
+            np.array([site.existing for site in sites], bool),
+            np.array([np.inf if site.capacity is None else site.capacity for site in sites]),
+        ),
+        met=record.met,
+        among=record.optimality and record.optimality.among,
+        options={name: scenario[name] for name in Scenario.of([], known).given()},
+        travel=TravelModel(
+            record.metrics.unit,
+            record.travel.description,
+            record.travel.straight_line,
+            _travel_settings(record),
+        ),
+        planning=planning,
+        held_out=held_out,
+    )
+
+
+def _travel_settings(record: _Record) -> dict[str, Any]:
+    scenario, line = record.scenario, record.travel.straight_line
+    settings: dict[str, Any] = {"the unit": TRAVEL_COLUMNS[record.metrics.unit]}
+    if line:
+        return {
+            "the kind": "straight lines",
+            **settings,
+            "--distance": line.crs or "haversine",
+            "--speed": f"{0.06 / line.per_m:.10g}km/h" if scenario["speed"] else None,
+            "--delay": f"{line.delay:.10g}min",
+        }
+    kind = "roads" if scenario["roads"] else "matrix"
+    settings[f"the {kind} file's hash"] = [
+        file["digest"] for file in scenario["inputs"] if file["option"] == kind
+    ]
+    if kind == "roads":  # a later release may read speeds and turns differently
+        settings["siting's version"] = scenario["version"]
+    for name in _ROUTE_OPTIONS:
+        parsed = scenario[name] and OPTIONS[name].parse(scenario[name])
+        settings[flag(name)] = getattr(parsed, "value", parsed) or None
+    return {"the kind": kind, **settings}
+
+
+def _no_plan(folder: Path) -> str:
+    if not folder.exists():
+        return f"{folder} does not exist. Give folders that siting plan wrote, or a .toml file."
+    if not folder.is_dir():
+        return f"{folder} is neither a plan's folder nor a .toml file of scenarios."
+    if (folder / COMPARISON_FILE).exists():
+        return f"{folder} holds a comparison, not a plan. Give the plans' own folders."
+    return f"{folder} holds no {PLAN_FILE}. Give folders that siting plan or evaluate wrote."
+
+
+def _check_format(number: Any, path: Path) -> None:
+    if number != FORMAT:
+        raise InputError(
+            f"{path} has format {number!r}, and this release reads format {FORMAT}. "
+            "Upgrade siting, or make the plan again."
+        )
+
+
+def _served(path: Path, record: _Record, rows: int, metrics: Metrics) -> Served:
+    travel = TRAVEL_COLUMNS[metrics.unit]
+    types = {
+        **dict.fromkeys(["lon", "lat", "weight", travel, "load", "chance"], pa.float64()),
+        **dict.fromkeys(["site", "group"], pa.dictionary(pa.int32(), pa.string())),
+        "covered": pa.bool_(),
+        "id": pa.string(),
+    }
+    try:
+        table = pa.csv.read_csv(
+            path,
+            parse_options=pa.csv.ParseOptions(newlines_in_values=True),
+            convert_options=pa.csv.ConvertOptions(column_types=types),
+        )
+        served = Served(_accidents(table, record), _service(table, record, travel))
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing, and comparing needs it. {_AGAIN}") from None
+    except (OSError, ValueError, LookupError) as error:
+        raise InputError(f"{path} is not as siting wrote it: {error}. {_AGAIN}") from None
+    if len(table) != rows or not _agrees(served, metrics):
+        raise InputError(f"{path} was changed, and no longer agrees with {PLAN_FILE}. {_AGAIN}")
+    return served
+
+
+def _accidents(table: pa.Table, record: _Record) -> Accidents:
+    lon, lat, weight = (table[name].to_numpy() for name in ("lon", "lat", "weight"))
+    groups = None
+    if "group" in table.column_names:
+        groups = Groups(record.grouped_by or "group", *_labels(table["group"]))
+    load = table["load"].to_numpy() if "load" in table.column_names else None
+    ids = _unguarded(table["id"].combine_chunks())
+    return Accidents(np.column_stack([lon, lat]), weight, ids, groups, load=load)
+
+
+def _service(table: pa.Table, record: _Record, travel: str) -> Service:
+    rows_of = {"": -1} | {site.id: row for row, site in enumerate(record.sites)}
+    ids, codes = _labels(table["site"])
+    site = np.array([rows_of[id] for id in ids], np.int32)[codes]
+    credit = None
+    if "chance" in table.column_names:
+        credit = table["chance"].to_numpy()
+    elif record.scenario["radius"] and record.scenario["backup"] > 1:
+        credit = table["covered"].to_numpy().astype(float)
+    return Service(site, np.where(site < 0, np.inf, table[travel].to_numpy()), credit)
+
+
+def _unguarded(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1")
+
+
+def _labels(column: pa.ChunkedArray) -> tuple[tuple[str, ...], Any]:
+    """A column's distinct texts, and each row's code."""
+    whole = column.unify_dictionaries().combine_chunks()
+    return tuple(_unguarded(whole.dictionary).to_pylist()), whole.indices.to_numpy()
+
+
+def _agrees(served: Served, metrics: Metrics) -> bool:
+    """A spreadsheet that rounds or drops rows when it saves would change the figures."""
+    accidents, travel = served.accidents, served.service.travel
+    if not (np.isfinite(accidents.lonlat).all() and (accidents.weight >= 0).all()):
+        return False
+    reached = (served.service.site >= 0) & (accidents.weight > 0)
+    if metrics.mean is None or not reached.any():
+        return metrics.mean is None and not reached.any()
+    mean = np.average(travel[reached], weights=accidents.weight[reached])
+    return bool(np.isclose(mean, metrics.mean, rtol=1e-10, atol=0))
