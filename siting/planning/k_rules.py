@@ -1,10 +1,9 @@
 """The rules that choose the number of units for a clustering method."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-
-import numpy as np
 
 from siting.compiled import in_threads
 from siting.model.errors import InputError
@@ -15,14 +14,15 @@ from siting.planning.clustering import Clustering
 from siting.planning.hierarchy_cuts import Cuts
 from siting.planning.mixture_fits import Mixtures
 from siting.planning.problem import Problem, Solution
+from siting.solvers.mixture import PARAMETERS
 from siting.solvers.silhouette import silhouettes
 
 RULES = ("elbow", "silhouette", "bic", "dendrogram")
 BLIND_TO_EXISTING = ("bic", "dendrogram")  # they count groups of accidents, served or not
 
 CLEAR_SILHOUETTE = 0.5
-POINTS_PER_GAUSSIAN = 6  # as many as it has parameters
-CLEAR_GAP = 1.25  # times the next largest
+CLEAR_CLIMB = 0.25
+CLEAR_GAP, CLEAR_LEAD = 2.0, 1.25  # as a ratio of heights; times the next largest gap
 WIDEST_GAP = 1000.0  # stands for the endless ratio above clusters that are single places
 
 
@@ -97,18 +97,19 @@ class Judge:
             method.surface.length_m,
             self.problem.scenario.seed,
         )
-        scores = {k: s for k, s in zip(plans, found.tolist(), strict=True) if np.isfinite(s)}
+        scores = {k: s for k, s in zip(plans, found.tolist(), strict=True) if math.isfinite(s)}
         best = max(scores, key=scores.__getitem__, default=min(plans))
         clear = scores.get(best, 0) >= CLEAR_SILHOUETTE
         return Verdict("silhouette", best, clear, tuple(scores.items()))
 
     def _bic(self, plans: dict[int, Solution]) -> Verdict:
         mixtures = self.method if isinstance(self.method, Mixtures) else Mixtures(self.problem)
-        numbers = [k for k in plans if k == 1 or k * POINTS_PER_GAUSSIAN <= self._accidents]
+        numbers = [k for k in plans if k == 1 or k * PARAMETERS <= self._accidents]
         scores = dict(zip(numbers, in_threads(mixtures.bic, numbers), strict=True))
         best = min(scores, key=scores.__getitem__)
-        # A curve still falling at the end of the range wobbles, so its low may lie just before.
-        clear = best + 2 < max(scores) or best == self.problem.most_clusters
+        # Past a true number, more Gaussians gain little and BIC climbs by most of their price.
+        more, price = max(scores) - best, PARAMETERS * math.log(self._accidents)
+        clear = more > 1 and scores[max(scores)] - scores[best] >= CLEAR_CLIMB * more * price
         return Verdict("bic", best, clear, tuple(scores.items()))
 
     def _largest_gap(self, plans: dict[int, Solution]) -> Verdict:
@@ -120,8 +121,8 @@ class Judge:
             if 1 < units <= self._accidents / 2
         }
         best = max(scores, key=scores.__getitem__, default=1)
-        rival = max((score for units, score in scores.items() if units != best), default=1.5)
-        clear = scores.get(best, 0) >= CLEAR_GAP * rival
+        rival = max((score for units, score in scores.items() if units != best), default=1.0)
+        clear = scores.get(best, 0) >= max(CLEAR_GAP, CLEAR_LEAD * rival)
         return Verdict("dendrogram", best, clear, tuple(scores.items()))
 
     @property

@@ -57,7 +57,7 @@ def agglomerate(
 def _join_down_to(left: int, points: Floats, weight: Floats, code: int, radius: float) -> Joins:
     rows, real = in_kd_blocks(points, 12)
     slots, joins = rows.size, len(points) - left
-    clusters, links = np.zeros((slots + joins, 6)), np.full((slots + joins, 5), -1, np.int32)
+    clusters, links = np.zeros((slots + joins, 6)), np.full((slots + joins, 5), -1)
     clusters[:slots, :3], clusters[:slots, MASS] = points[rows.ravel()], weight[rows.ravel()]
     clusters[:, GAP], links[:slots, SLOT] = UNKNOWN, np.arange(slots)
     held = np.where(real.ravel(), np.arange(slots), -1)
@@ -96,7 +96,7 @@ def _join(
         slot = (leaf - blocks) * size
         while held[slot] < 0 or clusters[held[slot], GAP] != nodes[leaf, LEAST_GAP]:
             slot += 1
-        one, other = held[slot], np.int64(links[held[slot], PARTNER])
+        one, other = held[slot], links[held[slot], PARTNER]
         stale = other < 0 or links[other, SLOT] < 0
         if stale or not links[one, SETTLED]:
             by_centres = stale or code <= CENTROID
@@ -169,7 +169,7 @@ def _find_partner(
     """
     blocks, mass = len(nodes) // 2, clusters[one, MASS]
     size, leaf = len(held) // blocks, blocks + links[one, SLOT] // (len(held) // blocks)
-    best, work, guess = np.inf, 300.0, np.int64(-1 if by_centres else links[one, PARTNER])
+    best, work, guess = np.inf, 300.0, -1 if by_centres else links[one, PARTNER]
     if not by_centres:
         best, work = _gap(code, radius, clusters, links, stack, members, one, guess, best)
     depth = 0
@@ -224,7 +224,7 @@ def _gap(
     """The squared widest or mean gap between two clusters' points, and the work done."""
     if code == COMPLETE:
         return _widest_gap(clusters, links, stack, one, other, limit)
-    middle = _list_members(clusters, links, stack, members, one, np.int64(0))
+    middle = _list_members(clusters, links, stack, members, one, 0)
     end = _list_members(clusters, links, stack, members, other, middle)
     total = 0.0
     for a in range(middle):
@@ -279,7 +279,7 @@ def _widest_gap(
         gap = _between(clusters, one, other)
         widest, reach = max(widest, gap), clusters[one, REACH] + clusters[other, REACH]
         if reach > 0 and (np.sqrt(gap) + reach) ** 2 > widest:
-            near, far = np.int64(links[one, LEFT]), np.int64(links[one, RIGHT])
+            near, far = links[one, LEFT], links[one, RIGHT]
             if _between(clusters, near, other) > _between(clusters, far, other):
                 near, far = far, near
             stack[depth], stack[depth + 1] = near, other

@@ -30,7 +30,7 @@ def in_kd_blocks(points: Floats, most_per_block: int) -> Blocks:
     return Blocks(rows[order].reshape(2**depth, -1), real[order].reshape(2**depth, -1))
 
 
-def over_nodes(values: Floats, combine: np.ufunc) -> Floats:
+def over_nodes(values: np.ndarray, combine: np.ufunc) -> np.ndarray:
     """`combine` the values under each node, given one per slot as (blocks, size, ...)."""
     levels = [combine.reduce(np.ascontiguousarray(values.swapaxes(0, 1)))]
     while len(levels[-1]) > 1:

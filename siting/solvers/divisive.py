@@ -29,7 +29,8 @@ def divide(
 
     A split's height is the square root of the WCSS of the cluster that it divides.
     """
-    order, splits, heights = np.arange(len(points)), [], []
+    order, heights = np.arange(len(points)), []
+    splits: list[int] = []
     rng = np.random.default_rng(seed)
     waiting = [(-_scatter(points, weight), 0, len(points))] if len(points) > 1 else []
     while waiting and len(splits) < clusters - 1:

@@ -15,6 +15,7 @@ from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Floats, Ints
 from siting.solvers.blocks import in_kd_blocks
 
+PARAMETERS = 6  # of one Gaussian: a share, two for its centre and three for its shape
 NEGLIGIBLE = 25.0  # a density this far below the largest, in natural logarithms, counts as 0
 
 
@@ -34,7 +35,7 @@ class Mixture(NamedTuple):
 
     def bic(self, observations: int) -> float:
         """Weights count only against each other: together they make `observations`."""
-        parameters = 6 * len(self.gaussians.shares) - 1
+        parameters = PARAMETERS * len(self.gaussians.shares) - 1
         return float(parameters * np.log(observations) - 2 * observations * self.log_likelihood)
 
 
