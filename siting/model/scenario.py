@@ -206,8 +206,18 @@ class Scenario:
             return self.method
         if self.radius:
             return "cover"
-        placed = (self.candidates, self.roads, self.matrix, self.capacity, self.move, self.close)
-        return "kmeans" if all(source is None for source in placed) else "median"
+        placed = any(source is not None for source in (self.candidates, self.roads, self.matrix))
+        return "median" if placed or self.limited else "kmeans"
+
+    @property
+    def limited(self) -> bool:
+        return any(OPTIONS[name].group == LIMITS for name in self.given())
+
+    @property
+    def fixed_units(self) -> int | None:
+        """The number of new units, if the question settles it."""
+        rearranging = self.close or (self.move and not self.cover)
+        return 0 if self.units is None and rearranging else self.units
 
     @property
     def nearest_serves(self) -> bool:

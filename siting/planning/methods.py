@@ -1,6 +1,6 @@
 """The methods, the options that each honours, and options that contradict each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from siting.model.errors import InputError
@@ -25,34 +25,41 @@ _SEARCHING = _PLANNING | {"candidates", "candidates_only", "matrix", "time_limit
 _CLUSTERING = _CHOOSING | {"explain"}
 _RESTARTING = _CLUSTERING | {"starts", "max_iter", "init"}
 
+_REARRANGING = frozenset({"capacity", "load", "move", "close", "budget", "site_cost"})
+_COUNTING = frozenset({"backup", "busy", "each"})
+_MEASURING = frozenset({"sites", "existing", "existing_only", "matrix", "capacity", "load"})
+
 METHODS = {
     "kmeans": Method("kmeans", _RESTARTING | _PLANNING, clusters=True),
-    "cover": Method("cover", _SEARCHING),
-    "median": Method("median", _SEARCHING | _CHOOSING),
+    "cover": Method("cover", _SEARCHING | _REARRANGING | _COUNTING),
+    "median": Method("median", _SEARCHING | _CHOOSING | _REARRANGING),
     "center": Method("center", _SEARCHING | _CHOOSING),
     **dict.fromkeys(LINKAGES, Method("hierarchy", _CLUSTERING | {"cut"}, clusters=True)),
     "ward": Method("hierarchy", _CLUSTERING, clusters=True),  # its heights are not distances
     "divisive": Method("hierarchy", _RESTARTING - {"init"}, clusters=True),
     "em": Method("mixture", _RESTARTING, clusters=True),
-    "given": Method("given", frozenset({"sites", "existing", "existing_only", "matrix"})),
+    "given": Method("given", _MEASURING | _COUNTING),
 }
 _NOT_FOR_ALL = frozenset().union(*(method.honours for method in METHODS.values()))
 
 _NEEDS = {
-    "cover": "radius",
-    "existing_only": "existing",
-    "candidates_only": "candidates",
-    "road_speeds": "roads",
-    "speed_column": "roads",
-    "direction": "roads",
-    "max_off_road": "roads",
+    **dict.fromkeys(("cover", "backup", "busy", "each"), "radius"),
+    **dict.fromkeys(("existing_only", "move", "close"), "existing"),
+    **dict.fromkeys(("candidates_only", "site_cost"), "candidates"),
+    **dict.fromkeys(("road_speeds", "speed_column", "direction", "max_off_road"), "roads"),
+    "load": "capacity",
+    "budget": "site_cost",
 }
 _EXCLUDES = {
-    "units": ("choose_k", "max_units", "cut"),
+    "units": ("choose_k", "max_units", "cut", "site_cost"),
     "cut": ("choose_k", "max_units"),
     "roads": ("matrix", "speed", "distance"),
     "matrix": ("speed", "distance"),
     "sites": ("method",),
+    # Capacity is counted over one period, for accidents that one unit each serves.
+    "capacity": ("backup", "busy", "each", "holdout"),
+    "move": ("close", "site_cost"),
+    "close": ("site_cost",),
 }
 
 
@@ -61,10 +68,10 @@ def method_for(scenario: Scenario) -> Method:
     name, given = scenario.chosen_method, scenario.given()
     method = METHODS[name]
     for option in given:
-        if option in _NOT_FOR_ALL - method.honours:
-            raise InputError(_refusal(option, name))
         if option in _NEEDS and _NEEDS[option] not in given:
             raise InputError(f"{flag(option)} needs {flag(_NEEDS[option])}.")
+        if option in _NOT_FOR_ALL - method.honours:
+            raise InputError(_refusal(option, name))
         for other in _EXCLUDES.get(option, ()):
             if other in given:
                 raise InputError(f"{flag(option)} and {flag(other)} cannot go together; drop one.")
@@ -79,10 +86,38 @@ def method_for(scenario: Scenario) -> Method:
         raise InputError("--max-units does not limit --radius: drop it, or give --units.")
     if scenario.units == 0 and scenario.existing is None:
         raise InputError("--units 0 needs --existing: there would be no unit at all.")
-    if scenario.matrix is not None and scenario.candidates is None and name != "given":
-        raise InputError("--matrix needs --candidates, the file of the sites that it names.")
+    if (
+        scenario.candidates is None
+        and name != "given"
+        and (scenario.fixed_units != 0 or scenario.move)
+    ):
+        if scenario.matrix is not None:
+            raise InputError("--matrix needs --candidates, the file of the sites that it names.")
+        if isinstance(scenario.capacity, str):
+            raise InputError("--capacity from a column needs --candidates; or give a number.")
     _check_units(scenario)
-    return method
+    if not scenario.limited:
+        return method
+    _check_limits(scenario)
+    return method if name == "given" else replace(method, module="limits.solve")
+
+
+def _check_limits(scenario: Scenario) -> None:
+    if scenario.each and (scenario.by is None or scenario.target is None):
+        raise InputError("--each needs --by and a target, as in --by district --cover 90%.")
+    if scenario.busy and scenario.busy.value == 1:
+        raise InputError("--busy must be under 100%.")
+    if scenario.busy and scenario.target == 1:
+        raise InputError(
+            "With --busy no plan can expect to cover 100%. Give --units, or a lower --cover."
+        )
+    if scenario.chosen_method == "median":
+        if scenario.fixed_units is None and scenario.budget is None:
+            raise InputError(
+                "With these limits, give --units, --budget, or --radius with --method cover."
+            )
+        for option in scenario.given().keys() & {"choose_k", "max_units"}:
+            raise InputError(f"{flag(option)} cannot go together with limits; drop it.")
 
 
 def _refusal(option: str, name: str) -> str:

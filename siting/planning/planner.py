@@ -14,9 +14,10 @@ from siting.model.scenario import Scenario
 from siting.model.study import Study
 from siting.model.travel import Travel
 from siting.planning.insights import gather_insights
-from siting.planning.measure import meets, serve, summarise
+from siting.planning.measure import summarise
 from siting.planning.methods import method_for
 from siting.planning.problem import Problem, Solution
+from siting.planning.service import capacities, meets_limits, serve_within_limits
 from siting.solvers.effort import Effort
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Plane, Sphere
@@ -41,6 +42,7 @@ def make_plan(
 
     progress("Planning")
     problem = _straightened(problem) if method.clusters else _with_candidates(problem)
+    notices += getattr(problem.candidates, "notices", ())
     solution = method.solve(_timed(problem, scenario.time_limit))
     if scenario.explain:
         from siting.planning.k_rules import explain
@@ -50,10 +52,10 @@ def make_plan(
     progress("Measuring")
     if problem.real:
         problem, solution = problem.real, _settled(problem, solution)
-    sites = _numbered(study.existing + solution.sites)
-    service = serve(travel, study.existing + solution.sites, spots)
-    metrics = summarise(service.travel, problem.weight, travel.unit, problem.radius)
-    met = meets(metrics.covered, scenario.target)
+    sites, closed, moves = _lined_up(problem, solution)
+    service = serve_within_limits(scenario, travel, sites, study.accidents, spots)
+    metrics = summarise(service.travel, problem.weight, travel.unit, problem.radius, service.credit)
+    met = meets_limits(scenario, study.accidents, service)
     straight = isinstance(travel, StraightLine) and travel
     return Result(
         scenario=scenario,
@@ -72,6 +74,8 @@ def make_plan(
         shortfall=None if met else solution.shortfall or Shortfall(impossible=False),
         kmeans_need=_kmeans_need(problem, solution, metrics.covered) if met else None,
         road_map=roads.road_map(travel.locate_sites(sites), spots) if roads else None,
+        closed=closed,
+        moves=moves,
         insights=gather_insights(problem, sites, service),
         explanation=solution.explanation,
         notices=notices + solution.notices,
@@ -110,7 +114,7 @@ def _with_candidates(problem: Problem) -> Problem:
         candidates, among = roads.road_sites(problem.spots, study.area), "road sites"
     else:
         return problem
-    if (problem.scenario.units or 0) > len(candidates):
+    if (problem.scenario.units or 0) > len(candidates) and not problem.scenario.busy:
         raise InputError(
             f"--units {problem.scenario.units} is more than the {len(candidates):,} {among}."
         )
@@ -126,7 +130,7 @@ def _straightened(problem: Problem) -> Problem:
             from siting.planning.area import pull_inside
 
             sites = replace(sites, lonlat=pull_inside(area, sites.lonlat))
-        return roads.move_to_road(sites) if roads else sites
+        return roads.move_to_road(sites, area) if roads else sites
 
     if roads:
         travel = StraightLine(Sphere())
@@ -154,13 +158,37 @@ def _timed(problem: Problem, seconds: float | None) -> Problem:
 
 def _kmeans_need(problem: Problem, solution: Solution, covered: float | None) -> KMeansNeed | None:
     scenario = problem.scenario
-    if scenario.chosen_method != "cover" or scenario.matrix is not None or not covered:
+    if (
+        scenario.chosen_method != "cover"
+        or scenario.matrix is not None
+        or scenario.limited
+        or not covered
+    ):
         return None
     from siting.planning.kmeans_need import kmeans_need
 
     share = scenario.target if scenario.units is None and scenario.target else covered
     seconds = scenario.time_limit and max(0.5, 0.03 * scenario.time_limit)
     return kmeans_need(_timed(_straightened(problem), seconds), solution, share)
+
+
+def _lined_up(
+    problem: Problem, solution: Solution
+) -> tuple[Sites, Sites, tuple[tuple[int, int], ...]]:
+    """The plan's sites, the units that close or leave, and the moves between them."""
+    existing = problem.study.existing
+    every = _numbered(existing + solution.sites)
+    if problem.scenario.capacity is not None:
+        every = replace(every, capacity=capacities(problem.scenario, every))
+    closed = every.take(list(solution.closed))
+    sites = every.take(np.setdiff1d(np.arange(len(every)), solution.closed).astype(int))
+    first_new = len(existing) - len(closed)
+    moves = tuple((source, first_new + row) for source, row in solution.moves)
+    names = list(sites.names)
+    for source, row in moves:
+        own = solution.sites.names[row - first_new]
+        names[row] = f"{closed.names[source]} (moved{f' to {own}' if own else ''})"
+    return replace(sites, names=tuple(names)), closed, moves
 
 
 def _numbered(sites: Sites) -> Sites:

@@ -99,3 +99,5 @@ class Solution:
     shortfall: Shortfall | None = None
     explanation: Explanation = field(default_factory=Explanation)
     notices: tuple[str, ...] = ()
+    closed: tuple[int, ...] = ()  # rows of the existing units that close or move away
+    moves: tuple[tuple[int, int], ...] = ()  # from a place in `closed` to a row of `sites`

@@ -4,12 +4,12 @@ from math import comb
 
 import numpy as np
 
-from siting.model.arrays import Floats
+from siting.model.arrays import Bools, Floats
 from siting.model.measures import Service
 from siting.model.places import Accidents, Sites
 from siting.model.scenario import Scenario
 from siting.model.travel import Spots, Travel
-from siting.planning.measure import serve
+from siting.planning.measure import meets, serve, share_within
 
 
 def serve_within_limits(
@@ -34,6 +34,26 @@ def serve_within_limits(
         return service
     reaching = travel.count_within(travel.locate_sites(sites), spots, scenario.radius.value)
     return Service(service.site, service.travel, credit_table(scenario, reaching.max())[reaching])
+
+
+def meets_limits(scenario: Scenario, accidents: Accidents, service: Service) -> bool:
+    """Whether the target is met, in each group if that is asked.
+
+    With no radius, a plan under capacities must find room for every accident.
+    """
+    if scenario.radius is None:
+        unserved = accidents.weight[service.site < 0].any()
+        return scenario.capacity is None or scenario.sites is not None or not unserved
+    groups: list[slice | Bools] = [slice(None)]
+    if scenario.each and accidents.groups:
+        groups = [accidents.groups.codes == code for code in np.unique(accidents.groups.codes)]
+    parts = ((service.take(rows), accidents.weight[rows]) for rows in groups)
+    return all(
+        meets(
+            share_within(part.travel, weight, scenario.radius.value, part.credit), scenario.target
+        )
+        for part, weight in parts
+    )
 
 
 def credit_table(scenario: Scenario, most_units: int) -> Floats:

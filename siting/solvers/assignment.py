@@ -35,10 +35,7 @@ def assign_whole(
     if (np.bincount(site + 1, load, len(capacity) + 1)[1:] <= capacity).all():
         return site, travel
     rows = np.flatnonzero(load > 0)
-    load, sizes = load[rows], np.unique(load[rows])
-    if (sizes == sizes.round()).all() or len(sizes) == 1:
-        step = sizes[0] if len(sizes) == 1 else np.gcd.reduce(sizes.astype(np.int64))
-        capacity = np.floor(capacity / step + 1e-9) * step  # the rest is of no use to anyone
+    load, capacity = load[rows], usable_capacity(capacity, load)
     # Accidents of weight 0 take what room is left.
     weight = np.maximum(weight[rows], weight[weight > 0].min() / 1000 * (weight[rows] == 0))
     room = np.append(capacity, np.inf)  # the last site stands for none
@@ -71,6 +68,18 @@ def assign_whole(
     site[rows] = np.where(served, sites[each, rank], -1)
     travel[rows] = np.where(served, travels[each, rank % count], np.inf)
     return site, travel
+
+
+def usable_capacity(capacity: Floats, load: Floats) -> Floats:
+    """Without the remainder that no sum of these loads can fill."""
+    sizes = np.unique(load[load > 0])
+    if len(sizes) == 1:
+        step = sizes[0]
+    elif len(sizes) and (sizes == sizes.round()).all():
+        step = np.gcd.reduce(sizes.astype(np.int64))
+    else:
+        return capacity
+    return np.floor(capacity / step + 1e-9) * step
 
 
 def _costs(travel: Floats, weight: Floats, radius: float) -> Floats:

@@ -142,11 +142,8 @@ def _relieve(
                 while node and flow[links[node, _LEAVE]] == 0:
                     node = _without_top(links, keys, node)
                 heaps[0, here, to] = node
-                if (
-                    node
-                    and (far := distance[here] + keys[node] + price[to] - price[here])
-                    < distance[to]
-                ):
+                far = distance[here] + keys[node] + price[to] - price[here] if node else np.inf
+                if far < distance[to]:
                     if distance[to] == np.inf:
                         order[seen], place[to], seen = to, seen, seen + 1
                     distance[to], via[to] = far, node

@@ -1,0 +1,1 @@
+"""Planning under real-life limits."""

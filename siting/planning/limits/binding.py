@@ -1,0 +1,122 @@
+"""Which limit keeps a plan from its target, and by how much."""
+
+import numpy as np
+
+from siting.model.measures import Service
+from siting.model.places import Sites
+from siting.model.result import Optimality, Shortfall
+from siting.planning.limits.terms import Terms
+from siting.planning.service import capacities, credit_table, loads, meets_limits
+
+
+def explain_shortfall(
+    terms: Terms, sites: Sites, service: Service, optimality: Optimality, ceiling: float
+) -> Shortfall | None:
+    """`ceiling` is a weight that no plan meeting the target can cover more than."""
+    problem, scenario = terms.problem, terms.scenario
+    if meets_limits(scenario, problem.study.accidents, service):
+        return None
+    total, target = terms.weight.sum(), scenario.target or 1.0
+    highest = 1.0
+    if optimality.objective == "covered" and optimality.bound is not None:
+        highest = optimality.bound
+    elif terms.means.budget is None:
+        highest = min(ceiling / total, 1.0)
+    impossible = min(highest, ceiling / total) < target - 1e-9
+
+    out_of_reach, reasons = None, []
+    if problem.radius is not None and problem.candidates is not None:
+        possible = _most_credit(terms)
+        out_of_reach = np.flatnonzero((possible == 0) & (problem.weight > 0))
+        highest = min(highest, float((possible * problem.weight).sum() / total))
+        reasons += _out_of_reach(terms, possible, target)
+    reasons += _out_of_room(terms, sites, target)
+    if impossible and not reasons:
+        reasons.append(_too_few(terms, highest < target - 1e-9))
+    advice = " ".join(reasons) or "No plan that meets it was found; --time-limit searches longer."
+    return Shortfall(bool(reasons), highest if highest < 1 else None, out_of_reach, advice)
+
+
+def _most_credit(terms: Terms) -> np.ndarray:
+    """Each accident's cover with a unit at every allowed site, or any number when they share."""
+    problem, travel = terms.problem, terms.travel
+    assert problem.candidates is not None and problem.radius is not None
+    old, new = (
+        travel.count_within(travel.locate_sites(sites), problem.spots, problem.radius)
+        for sites in (terms.existing, problem.candidates)
+    )
+    credit = credit_table(terms.scenario, int((old + new).max()))[old + new]
+    return np.where(new > 0, 1.0, credit) if terms.scenario.busy else credit
+
+
+def _out_of_reach(terms: Terms, possible: np.ndarray, target: float) -> list[str]:
+    scenario, accidents = terms.scenario, terms.problem.study.accidents
+    groups = accidents.groups if scenario.each else None
+    codes = np.zeros(len(accidents), int) if groups is None else groups.codes
+    weight, reached = (np.bincount(codes, accidents.weight * of) for of in (1, possible))
+    short = np.flatnonzero(reached < target * weight * (1 - 1e-9))
+    enough = (
+        "no allowed site" if scenario.backup == 1 else f"fewer than {scenario.backup} allowed sites"
+    )
+    reasons = []
+    for code in short[np.argsort(reached[short] / weight[short])][:3]:
+        lost = int(((codes == code) & (possible < 1) & (accidents.weight > 0)).sum())
+        where = "" if groups is None else f" in {groups.names[code]}"
+        reasons.append(
+            f"{lost:,} of the accidents{where} have {enough} within {scenario.radius}, which leaves "
+            f"at most {_percent(reached[code] / weight[code])}."
+        )
+    return reasons
+
+
+def _out_of_room(terms: Terms, sites: Sites, target: float) -> list[str]:
+    scenario, accidents, candidates = (
+        terms.scenario,
+        terms.problem.study.accidents,
+        terms.problem.candidates,
+    )
+    if scenario.capacity is None:
+        return []
+    counted = accidents.weight > 0
+    load, weight = loads(accidents)[counted], accidents.weight[counted]
+    order = np.argsort(load / weight)
+    needed = float(
+        np.interp(
+            target * weight.sum(),
+            np.append(0, weight[order].cumsum()),
+            np.append(0, load[order].cumsum()),
+        )
+    )
+    if isinstance(scenario.capacity, float) and load.max() > scenario.capacity and target == 1:
+        return [f"One accident has a load of {load.max():,g}; a unit takes {scenario.capacity:,g}."]
+    if terms.most_units is None and candidates is None:
+        return []
+    allowed = capacities(scenario, sites if candidates is None else terms.existing + candidates)
+    largest = np.sort(allowed)[::-1][: terms.most_units]
+    if largest.sum() >= needed * (1 - 1e-9):
+        return []
+    each = f" of {largest[0]:,g}" if not np.ptp(largest) else ""
+    units = f"1 unit{each} takes" if len(largest) == 1 else f"{len(largest):,} units{each} take"
+    if target < 1:
+        demand = f"the target needs room for {np.ceil(needed):,.0f}"
+    else:
+        demand = (
+            f"the load is {needed:,.10g}" if scenario.load else f"there are {len(load):,} accidents"
+        )
+    return [f"{units}{'' if each else ' at most'} {largest.sum():,.10g}; {demand}."]
+
+
+def _too_few(terms: Terms, overall: bool) -> str:
+    scenario = terms.scenario
+    if terms.means.budget is None:
+        return "The allowed sites near the accidents do not have room for enough of them."
+    means = (
+        f"A budget of {scenario.budget:,.10g} is too little"
+        if scenario.budget
+        else f"{terms.most_units:,} units are too few"
+    )
+    return f"{means}{'' if overall else ' to meet it in every group at once'}."
+
+
+def _percent(share: float) -> str:
+    return f"{np.ceil(share * 1e4) / 100:g}%" if share < 0.9999 else "just under 100%"

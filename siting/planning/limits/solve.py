@@ -1,0 +1,191 @@
+"""The `cover` and `median` methods under real-life limits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.arrays import Bools, Ints
+from siting.model.places import Sites
+from siting.planning.limits.finish import finish
+from siting.planning.limits.grounds import ground_for
+from siting.planning.limits.outcome import Outcome, as_solution, measured
+from siting.planning.limits.terms import Terms
+from siting.planning.problem import Problem, Solution
+from siting.solvers.limits.exact import solve_exactly
+from siting.solvers.limits.prices import Prices, first_prices, judge
+from siting.solvers.limits.search import Search
+
+# Each pass of the search: its share of the work, and its heat at the start and at the end.
+PASSES = (
+    (0.3, (0.03, 0.002)),
+    (0.25, (0.03, 0.002)),
+    (0.15, (0.004, 5e-4)),
+    (0.1, (1e-3, 1e-4)),
+    (0.1, (3e-4, 1e-5)),
+)
+MOST_EXACT_PAIRS = {False: 600_000, True: 25_000}  # by whether rows are assigned
+EXACT_CHECKS = 300
+
+
+def solve(problem: Problem) -> Solution:
+    return _Job(problem).run()
+
+
+class _Job:
+    def __init__(self, problem: Problem) -> None:
+        self.terms, self.effort = Terms(problem), problem.effort
+        self.rng = np.random.default_rng(problem.effort.seed)
+        self.ground = ground_for(self.terms, self.rng)
+        self.places, self.model = self.ground.pool(None, 1.0)
+        self.bound, self.ceiling = np.inf, np.inf
+        rows = len(self.terms.spots)
+        self.work = 1e9 * (min(0.05 + rows / 25, 10) + min(rows / 2500, 50))
+
+    def run(self) -> Solution:
+        terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing
+        self.search = Search(self.model, start.astype(np.int32), self.rng, self.effort.part(0.05))
+        if terms.means.budget is None and self.search.best.shortfall:
+            self._settle_for_less()
+        self.search.run(0.1 * self.work, PASSES[0][1], np.inf)
+        tolls = self.search.ledger.offers if terms.tolled else None
+        self._report()
+        self.bound, prices = self.ground.bound(
+            self.model, first_prices(self.model, tolls), self.effort.part(0.3)
+        )
+
+        for done, (share, heat) in enumerate(PASSES):
+            if self._proven(self.search.best.rank) or self.effort.expired:
+                break
+            self._report()
+            self._restart(
+                self.search.best.units,
+                2.0**done,
+                share / sum(left for left, _ in PASSES[done:]) * 0.7,
+            )
+            self.search.run(share * self.work, heat, self._enough())
+        best = self._whole(measured(terms, self._finished(self.search.best.units)))
+        if not self._proven(best.rank) and not self.effort.expired:
+            best = self._exactly(best, prices)
+        if best.shortfall and len(terms.needs.wanted) > 1 and terms.means.budget is not None:
+            # That bound is for plans that give each group its share, and this one does not.
+            self.ceiling, self.bound = self.bound, self._bound_without_groups()
+        return as_solution(terms, best, self._rounded(self.bound), self.ceiling)
+
+    def _settle_for_less(self) -> None:
+        """Even every useful site misses the target, so ask for what they reach."""
+        terms, ledger = self.terms, self.search.ledger
+        if self.ground.complete:
+            every = self.model.with_budget(float((self.model.cost * self.model.copies).sum()))
+            offers = np.minimum(ledger.offers, terms.needs.worth)
+            self.ceiling = judge(every, Prices(offers, 0 * terms.needs.wanted))[0].bound
+        reached = terms.needs.by_group(
+            np.where(ledger.credit < terms.needs.credit[terms.needs.backup], 0, ledger.credit)
+            if terms.needs.load is None
+            else ledger.credit
+        )
+        terms.needs = replace(terms.needs, wanted=np.minimum(terms.needs.wanted, reached))
+        self.model = replace(self.model, needs=terms.needs)
+        self.search = Search(self.model, ledger.units, self.rng, self.search.effort)
+
+    def _restart(self, units: Ints, closeness: float, share_of_time: float) -> None:
+        existing, scores = self.model.means.existing, self.search.scores
+        if not self.ground.complete:
+            opened = np.flatnonzero(units[existing:])
+            self.places, self.model = self.ground.pool(self.places[opened], closeness)
+            kept, scores = np.append(units[:existing], units[existing + opened]), {}
+            units = np.pad(kept, (0, len(self.model.cost) - len(kept)))
+        self.search = Search(self.model, units, self.rng, self.effort.part(share_of_time))
+        self.search.scores = scores
+
+    def _finished(self, units: Ints) -> tuple[Bools, Sites]:
+        units = finish(self.terms, self.model, self.ground.sites(self.places), units, self.effort)
+        return self._chosen(units)
+
+    def _chosen(self, units: Ints) -> tuple[Bools, Sites]:
+        existing = self.model.means.existing
+        return units[:existing] > 0, self.ground.sites(self.places.repeat(units[existing:], axis=0))
+
+    def _whole(self, best: Outcome) -> Outcome:
+        """The search splits loads. Find the plan that does best when they must go whole."""
+        terms = self.terms
+        if not terms.packs:
+            return best
+        for sites in self.search.runners_up()[: max(20_000 // len(terms.spots), 2)]:
+            if (0, self.search.scores[tuple(sites.tolist())]) <= best.rank or self.effort.expired:
+                break
+            other = measured(
+                terms, self._chosen(np.bincount(sites, minlength=len(self.model.cost)))
+            )
+            best = max(best, other, key=lambda outcome: outcome.rank)
+        assert terms.needs.load is not None
+        for share in 0.1, 0.3, 1.0, 2.0:  # leave room to spare, and buy more units
+            if not best.shortfall or terms.means.budget is not None:
+                break
+            spare = np.minimum(share * terms.needs.load.max(), self.model.capacity / 2)
+            tight = replace(self.model, capacity=self.model.capacity - spare)
+            search = Search(tight, self.search.best.units, self.rng, self.effort.part(0.3))
+            units = search.run(0.05 * self.work, PASSES[0][1], self._enough()).units
+            best = max(best, measured(terms, self._chosen(units)), key=lambda outcome: outcome.rank)
+        return best
+
+    def _exactly(self, best: Outcome, prices: Prices) -> Outcome:
+        """An integer program on the sites that could still be part of a better plan."""
+        model, existing = self.model, self.model.means.existing
+        found = judge(model, prices)[0]
+        regret = np.where(self.search.best.units > 0, -1, found.regret)
+        regret[:existing] = -2
+        hopeful = np.flatnonzero(
+            regret <= (np.inf if best.shortfall else max(found.bound - best.score, 0))
+        )
+        hopeful = hopeful[np.argsort(regret[hopeful], kind="stable")]
+        fits = (
+            np.diff(model.pairs.indptr)[hopeful].cumsum() <= MOST_EXACT_PAIRS[model.needs.assigned]
+        )
+        if not (self.ground.complete and fits.all()):
+            return best
+        self._report()
+        units, bound = solve_exactly(
+            model.at(hopeful),
+            self.effort.part(0.9),
+            np.inf if self.effort.deadline else EXACT_CHECKS,
+        )
+        self.bound = min(self.bound, bound if best.shortfall else max(bound, best.score))
+        if units is None:
+            return best
+        units = np.bincount(hopeful, units, len(model.cost)).astype(np.int32)
+        chosen = self._chosen(units) if self.terms.packs else self._finished(units)
+        return max(best, measured(self.terms, chosen), key=lambda outcome: outcome.rank)
+
+    def _bound_without_groups(self) -> float:
+        needs = replace(self.model.needs, wanted=0 * self.model.needs.wanted)
+        model = replace(self.model, needs=needs)
+        return self.ground.bound(model, first_prices(model, None), self.effort)[0]
+
+    def _rounded(self, bound: float) -> float:
+        """Scores that can only be whole numbers allow a whole bound."""
+        model, terms = self.model, self.terms
+        if terms.means.budget is None:
+            whole = model.whole_costs and (self.ground.complete or not terms.scenario.site_cost)
+        else:
+            values = model.pairs.data if terms.tolled else terms.needs.credit
+            whole = all((of == of.round()).all() for of in (terms.needs.worth, values * 1.0))
+            whole &= self.ground.complete or not terms.tolled
+            bound = min(bound, np.inf if terms.tolled else terms.needs.worth.sum())
+        return float(np.floor(bound + 1e-5)) if whole else bound
+
+    def _enough(self) -> float:
+        bound = self._rounded(self.bound)
+        scale = self.terms.needs.worth.sum() - bound if self.terms.tolled else bound
+        return bound - 1e-9 * abs(scale) if np.isfinite(bound) else np.inf
+
+    def _proven(self, rank: tuple[float, float]) -> bool:
+        return rank >= (0, self._enough())
+
+    def _report(self) -> None:
+        value, bound = (
+            self.terms.in_users_terms(score)
+            for score in (self.search.best.score, self._rounded(self.bound))
+        )
+        self.effort.progress(
+            f"Best {value}" + (f", bound {bound}" if np.isfinite(self.bound) else "")
+        )

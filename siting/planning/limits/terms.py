@@ -1,0 +1,113 @@
+"""A problem's accidents, units and limits as terms of the solvers' model."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from siting.model.arrays import Floats
+from siting.model.errors import InputError
+from siting.model.places import Sites
+from siting.planning.problem import Problem
+from siting.planning.service import capacities, credit_table, loads
+from siting.solvers.assignment import usable_capacity
+from siting.solvers.limits.model import Means, Model, Needs
+
+MOST_PAIRS = 12_000_000  # of sites and rows, in one model
+MOST_UNITS_REACHING = 400
+
+
+class Terms:
+    def __init__(self, problem: Problem) -> None:
+        scenario, accidents = problem.scenario, problem.study.accidents
+        self.problem, self.scenario, self.travel = problem, scenario, problem.travel
+        self.existing, self.tolled = problem.study.existing, scenario.chosen_method == "median"
+        leaving = scenario.close or min(scenario.move or 0, len(self.existing))
+        if leaving >= len(self.existing) + (scenario.units or 0) and scenario.close:
+            raise InputError(
+                f"--close {leaving} would leave none of the {len(self.existing)} units."
+            )
+        if leaving > len(self.existing):
+            raise InputError(
+                f"--close {leaving} is more than the {len(self.existing)} existing units."
+            )
+        budget = scenario.fixed_units if scenario.budget is None else scenario.budget
+        self.means = Means(budget, len(self.existing), leaving, bool(scenario.move))
+
+        counted = np.flatnonzero(accidents.weight > 0)
+        group = accidents.groups.codes if scenario.each and accidents.groups else 0 * problem.weight
+        self.group_codes, group = np.unique(group[counted].astype(int), return_inverse=True)
+        if scenario.capacity is None:  # accidents that are alike can be one row
+            kinds = problem.demand.of_accident[counted] * len(self.group_codes) + group
+            _, first, row = np.unique(kinds, return_index=True, return_inverse=True)
+            self.weight, load = np.bincount(row, accidents.weight[counted]), None
+            counted, group = counted[first], group[first]
+        else:
+            self.weight, load = accidents.weight[counted], loads(accidents)[counted]
+        self.accident_of_row = counted
+        self.spots, self.lonlat = problem.spots[counted], accidents.lonlat[counted]
+
+        credit = credit_table(scenario, MOST_UNITS_REACHING)
+        enough = min(
+            np.append(credit > 1 - 1e-9, True).argmax(),
+            (self.most_units or 10**6),
+            MOST_UNITS_REACHING,
+        )
+        wanted = np.bincount(group, self.weight) * (0 if self.tolled else scenario.target or 0)
+        credit = credit[: max(enough, scenario.backup) + 1]
+        self.needs = Needs(self.weight, credit, group, wanted, load, self.tolled)
+
+    @property
+    def most_units(self) -> int | None:
+        """Existing and new, when the question settles that."""
+        units = self.scenario.fixed_units
+        return None if units is None else units + self.means.most_existing
+
+    @property
+    def packs(self) -> bool:
+        """Whether loads differ, so that a plan for split loads may not take them whole."""
+        return self.needs.load is not None and bool(np.ptp(self.needs.load))
+
+    def in_users_terms(self, score: float) -> str:
+        if self.tolled:
+            mean = (self.needs.worth.sum() - score) / self.weight.sum()
+            return f"mean {mean:,.2f} {self.travel.unit}"
+        if self.means.budget is not None:
+            return f"{score / self.weight.sum():.2%} covered"
+        return f"cost {-score:,g}" if self.scenario.site_cost else f"{-score:,g} units"
+
+    def model(self, new: Sites, listed: int | None = None) -> Model:
+        """Over the existing sites and these. With tolls a row pairs with its `listed` nearest."""
+        spots = self.travel.locate_sites(self.existing + new)
+        if not self.tolled:
+            assert self.problem.radius is not None
+            return self.paired(new, self.travel.within(spots, self.spots, self.problem.radius))
+        site, cost = self.travel.nearest(spots, self.spots, min(listed or len(spots), len(spots)))
+        found = site >= 0
+        starts = np.append(0, found.sum(axis=1).cumsum()).astype(np.int32)
+        near = csr_array((cost[found], site[found], starts), (len(site), len(spots)))
+        if self.needs.worth is self.weight:  # going unserved must cost more than any detour
+            detours = min(self.weight.sum() / self.weight.min(), 1000) + 1
+            self.needs = replace(self.needs, worth=self.weight * detours * near.data.max(initial=1))
+        return self.paired(new, near)
+
+    def paired(self, new: Sites, near: csr_array) -> Model:
+        """`near` holds the travel, a row per row and a column per existing and new site."""
+        pairs = near.T.tocsr()
+        pairs.data = (
+            pairs.data * self.weight[pairs.indices] if self.tolled else np.ones(pairs.nnz, bool)
+        )
+        return Model(self.needs, self.means, pairs, *self.columns(new))
+
+    def columns(self, new: Sites) -> tuple[Floats, Floats, np.ndarray]:
+        """The cost, capacity and most units of the existing sites and these."""
+        needs, existing = self.needs, len(self.existing)
+        price = np.ones(len(new)) if new.cost is None else new.cost
+        cost = np.append(np.full(existing, float(self.means.moving)), price)
+        capacity = capacities(self.scenario, self.existing + new)
+        copies = 1
+        if needs.load is not None:
+            capacity = usable_capacity(capacity, needs.load)
+        if self.scenario.busy or self.problem.candidates is None:
+            copies = len(needs.credit) - 1 if needs.load is None else len(needs.load)
+        return cost, capacity, np.repeat([1, copies], [existing, len(new)])

@@ -1,0 +1,1 @@
+"""Siting under real-life limits: one model, with a search, a bound and an exact program."""

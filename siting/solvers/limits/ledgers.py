@@ -1,0 +1,164 @@
+"""What a plan earns, kept up to date as units open and close."""
+
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from siting.model.arrays import Floats, Ints
+from siting.solvers.limits.model import Model
+from siting.solvers.transport import Arcs, transport
+
+_LOCAL_PAIRS = 60_000  # a change reassigns the rows of nearby sites, up to this many pairs
+
+
+class Ledger:
+    """For rows that only count the units that reach them."""
+
+    def __init__(self, model: Model, units: Ints) -> None:
+        self.model, self.units = model, np.zeros(len(model.cost), np.int32)
+        self.worth = model.needs.worth  # the search stresses rows that are left out
+        self.work = 0.0
+        self._begin(units)
+
+    def _begin(self, units: Ints) -> None:
+        needs = self.model.needs
+        self._reaching = np.zeros(len(self.worth), np.int32)
+        # The first of two needed units earns nothing, but it is a step on the way.
+        hopeful = np.interp(np.arange(len(needs.credit)), *needs.corners)
+        self._credit = hopeful if needs.wants_all else needs.credit
+        self._steps = np.diff(0.7 * self._credit + 0.3 * hopeful, prepend=0, append=hopeful[-1])
+        self._steps[-1] = 0
+        for site in np.flatnonzero(units):
+            self.change(site, units[site])
+
+    def fork(self) -> Self:
+        twin = copy(self)
+        twin.units = self.units.copy()
+        return twin
+
+    def change(self, site: int, step: int) -> None:
+        self.units[site] += step
+        self._reaching = self._reaching.copy()
+        self._reaching[self.model.rows_at(site)] += step
+
+    @property
+    def credit(self) -> Floats:
+        return self._credit.take(self._reaching, mode="clip")
+
+    @property
+    def toll(self) -> float:
+        return 0.0
+
+    @property
+    def offers(self) -> Floats:
+        """What each row would pay for one more unit."""
+        return self.worth * self._steps.take(self._reaching + 1, mode="clip")
+
+    @property
+    def stakes(self) -> Floats:
+        """What each row would pay to keep a unit that it has."""
+        return self.worth * self._steps.take(self._reaching, mode="clip")
+
+
+class AssignedLedger(Ledger):
+    """For rows that are each served by a site, or split between several."""
+
+    def _begin(self, units: Ints) -> None:
+        load = self.model.needs.load
+        self._load = (
+            np.ones(len(self.worth)) if load is None else np.maximum(load, 1e-7 * load.max())
+        )
+        self._shares: dict[int, Floats] = {}  # of each row that an open site reaches
+        self._served, self._toll = np.zeros(len(self.worth)), 0.0
+        self._best, self._second = np.full((2, len(self.worth)), np.inf)  # with rents and tolls
+        self.units[:] = units
+        self._reassign(np.flatnonzero(units))
+
+    def change(self, site: int, step: int) -> None:
+        model = self.model
+        self.units[site] += step
+        sites = np.union1d(np.flatnonzero(self.units), site)
+        if model.pair_count(sites) > _LOCAL_PAIRS:
+            touched = np.zeros(len(self.worth))
+            touched[model.rows_at(site)] = 1
+            shared = np.array(
+                [
+                    touched[model.rows_at(other)] @ self._shares[other] if other != site else np.inf
+                    for other in sites
+                ]
+            )
+            sites = sites[np.argsort(-shared, kind="stable")[: np.count_nonzero(shared)]]
+            sizes = np.diff(model.pairs.indptr)[sites].cumsum()
+            sites = sites[: max(np.searchsorted(sizes, _LOCAL_PAIRS), 8)]
+        self._reassign(sites)
+
+    def _reassign(self, sites: Ints) -> None:
+        """Share out afresh all that these sites serve, and all that they reach and none serves."""
+        if not len(sites):
+            return
+        model, local = self.model, self.model.pairs[sites]
+        sizes, toll = np.diff(local.indptr), local.data * float(model.needs.tolled)
+        held = [
+            self._shares.get(site, np.zeros(size)) for site, size in zip(sites, sizes, strict=True)
+        ]
+        before = np.concatenate(held)
+        served = self._served - np.bincount(local.indices, before, len(self.worth))
+        place = np.repeat(np.arange(len(sites)), sizes)
+        live = np.flatnonzero((self.units[sites] > 0)[place] & (served[local.indices] < 1 - 1e-9))
+        freed = local.indices[before > 0]
+        best, second, after = self._best.copy(), self._second.copy(), np.zeros(len(before))
+        best[freed] = second[freed] = np.inf
+        if len(live):
+            rows = np.flatnonzero(np.bincount(local.indices[live]))
+            # Each row gets one more arc, to the site that stands for none.
+            row = np.append(local.indices[live], rows)
+            order = np.argsort(row.astype(np.min_scalar_type(len(served))), kind="stable")
+            starts = np.append(0, np.bincount(row)[rows].cumsum())
+            site = np.append(place[live], np.full(len(rows), len(sites)))[order]
+            cost, load = np.append(toll[live], self.worth[rows])[order], self._load[row[order]]
+            room = np.append(model.capacity[sites] * np.maximum(self.units[sites], 1), np.inf)
+            waiting = (1 - served[rows]) * self._load[rows]
+            flow, rent = transport(Arcs(starts, site, cost / load), waiting, room)
+            real = order < len(live)
+            after[live[order[real]]] = (flow / load)[real]
+            charged = cost + rent[site] * load
+            best[rows] = np.minimum.reduceat(charged, starts[:-1])
+            second[rows] = np.minimum.reduceat(np.where(flow > 0, np.inf, charged), starts[:-1])
+        self._best, self._second = best, second
+        self._served = served + np.bincount(local.indices, after, len(served))
+        self._toll += float((toll * (after - before)).sum())
+        self._shares = self._shares | dict(
+            zip(sites, np.split(after, local.indptr[1:-1]), strict=True)
+        )
+        self.work += 150 * len(before) + 3e5
+
+    @property
+    def credit(self) -> Floats:
+        return np.where(self._served > 1 - 1e-7, 1.0, self._served)
+
+    @property
+    def toll(self) -> float:
+        return self._toll
+
+    @property
+    def offers(self) -> Floats:
+        # Where sites are full all rows offer alike; lean towards those that are left out.
+        return np.minimum(self._best, self.worth) * (1.2 - 0.2 * self._served)
+
+    @property
+    def stakes(self) -> Floats:
+        return np.minimum(self._second, self.worth)
+
+
+def ledger_for(model: Model, units: Ints) -> Ledger:
+    return (AssignedLedger if model.needs.assigned else Ledger)(model, units)
+
+
+def standing(ledger: Ledger) -> tuple[float, float]:
+    """The worth that the groups lack, and the score: what is earned, or minus what is spent."""
+    model, credit = ledger.model, ledger.credit
+    shortfall = float(model.needs.shortfalls(credit).sum()) if model.needs.wanted.any() else 0.0
+    if model.means.budget is None:
+        return shortfall, -model.spent(ledger.units)
+    return shortfall, float((model.needs.worth * credit).sum()) - ledger.toll

@@ -1,0 +1,144 @@
+"""The model of which every limit is a term.
+
+Choose how many units stand at each site. A row, one or more accidents, earns its worth times a
+credit for the units that reach it, less any toll for the way. Either earn the most within a
+budget, or spend the least that gives every group of rows what it wants.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from siting.model.arrays import Floats, Ints
+from siting.solvers.limits.gains import add_supply, site_gains
+
+SLACK = 1e-12  # share by which a sum may miss its limit through rounding alone
+
+
+@dataclass(frozen=True, eq=False)
+class Needs:
+    """The accidents' side."""
+
+    worth: Floats
+    credit: Floats  # by the number of units that reach a row; the last entry holds for more
+    group: Ints
+    wanted: Floats  # the worth that each group must earn
+    load: Floats | None = None  # given when sites have capacities
+    tolled: bool = False
+
+    @cached_property
+    def assigned(self) -> bool:
+        """Whether it matters which site serves a row, and not only how many reach it."""
+        return self.tolled or self.load is not None
+
+    @cached_property
+    def group_worth(self) -> Floats:
+        return self.by_group(np.ones(len(self.worth)))
+
+    @cached_property
+    def wants_all(self) -> bool:
+        return bool((self.wanted >= self.group_worth).all())
+
+    @cached_property
+    def backup(self) -> int:
+        """The fewest units that earn anything."""
+        return max(int(np.argmax(self.credit > 0)), 1)
+
+    @cached_property
+    def corners(self) -> tuple[Ints, Floats]:
+        """The units and credits at the corners of the least concave curve above `credit`."""
+        units = np.arange(len(self.credit))
+        first = 1 + int(np.argmax(self.credit[1:] / units[1:]))
+        kept = np.append(0, units[first:])
+        return kept, self.credit[kept]
+
+    def by_group(self, credit: Floats) -> Floats:
+        return np.bincount(self.group, self.worth * credit, len(self.wanted)).astype(float)
+
+    def shortfalls(self, credit: Floats) -> Floats:
+        return np.maximum(self.wanted * (1 - SLACK) - self.by_group(credit), 0)
+
+
+@dataclass(frozen=True)
+class Means:
+    """The planner's side. Existing sites come first among the sites."""
+
+    budget: float | None  # None asks for the least that meets what is wanted
+    existing: int = 0
+    leaving: int = 0  # existing units that must close or, if `moving`, may move
+    moving: bool = False
+
+    @property
+    def kept(self) -> int:
+        return self.existing - self.leaving
+
+    @property
+    def most_existing(self) -> int:
+        return self.existing if self.moving else self.kept
+
+    @property
+    def refund(self) -> int:
+        """With moves every unit costs 1, and the existing ones are paid for already."""
+        return self.existing if self.moving else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    needs: Needs
+    means: Means
+    pairs: csr_array  # sites by the rows that they reach; its values are the tolls, if any
+    cost: Floats
+    capacity: Floats  # of one unit
+    copies: Ints  # the most units at each site
+
+    @cached_property
+    def sites_of_row(self) -> csr_array:
+        pairs = self.pairs
+        marks = csr_array((np.ones(pairs.nnz, bool), pairs.indices, pairs.indptr), pairs.shape)
+        return marks.T.tocsr()
+
+    @cached_property
+    def whole_costs(self) -> bool:
+        return bool((self.cost == self.cost.round()).all())
+
+    def rows_at(self, site: int) -> Ints:
+        return self.pairs.indices[self.pairs.indptr[site] : self.pairs.indptr[site + 1]]
+
+    def sites_at(self, row: int) -> Ints:
+        starts = self.sites_of_row.indptr
+        return self.sites_of_row.indices[starts[row] : starts[row + 1]]
+
+    def pair_count(self, sites: Ints) -> int:
+        return int((self.pairs.indptr[sites + 1] - self.pairs.indptr[sites]).sum())
+
+    def spent(self, units: Ints) -> float:
+        opened = np.flatnonzero(units)
+        return float((self.cost[opened] * units[opened]).sum()) - self.means.refund
+
+    def gains(self, price: Floats, sites: Ints) -> Floats:
+        """The most that one unit at each site collects if rows pay these prices, less tolls."""
+        return site_gains(*self._arrays, price, sites.astype(np.int64, copy=False))
+
+    def supply(self, price: Floats, sites: Ints, units: Floats) -> Floats:
+        """How much service each row gets from these units, when they collect their gains."""
+        supply = np.zeros(len(price))
+        add_supply(*self._arrays, price, sites.astype(np.int64, copy=False), units, supply)
+        return supply
+
+    def at(self, sites: Ints) -> "Model":
+        """With only these sites, which must start with all the existing ones."""
+        columns = self.pairs[sites], self.cost[sites], self.capacity[sites], self.copies[sites]
+        return Model(self.needs, self.means, *columns)
+
+    def with_budget(self, budget: float) -> "Model":
+        return replace(self, means=replace(self.means, budget=budget))
+
+    @cached_property
+    def _arrays(self) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+        pairs, needs = self.pairs, self.needs
+        toll = pairs.data if needs.tolled else np.empty(0)
+        load = np.empty(0) if needs.load is None else needs.load
+        rows = pairs.indices.astype(np.int32, copy=False).view(np.uint32)
+        return pairs.indptr.astype(np.int64), rows, toll, load, self.capacity

@@ -1,0 +1,149 @@
+"""Plans under limits against trying every plan."""
+
+from dataclasses import replace
+from itertools import combinations, combinations_with_replacement, product
+from math import comb
+
+import numpy as np
+import pytest
+
+from siting.model.places import Groups
+from siting.model.scenario import Scenario
+from siting.planning.planner import make_plan
+from tests.builders import haversine_m, study_of
+
+RADIUS = {"radius": "5km"}
+EACH = {"by": "district", "each": True}
+CASES = [
+    {**RADIUS, "capacity": 3},
+    {**RADIUS, "capacity": 2, "cover": "70%"},
+    {**RADIUS, "capacity": 2, "units": 2},
+    {**RADIUS, "capacity": 5, "load": "load"},
+    {**RADIUS, "capacity": 4, "load": "load", "units": 1},
+    {**RADIUS, "capacity": "beds", "site_cost": "price"},
+    {**RADIUS, "capacity": 2, "move": 1},
+    {**RADIUS, "capacity": 3, "close": 1},
+    {**RADIUS, "backup": 2},
+    {**RADIUS, "backup": 2, "units": 2},
+    {**RADIUS, "backup": 2, "move": 2},
+    {**RADIUS, "backup": 2, "busy": "30%", "units": 3},
+    {**RADIUS, "backup": 2, "budget": 7, "site_cost": "price"},
+    {**RADIUS, "backup": 2, "cover": "50%", **EACH},
+    {**RADIUS, "busy": "30%", "units": 3},
+    {**RADIUS, "busy": "20%", "cover": "70%"},
+    {**RADIUS, "busy": "40%", "close": 1, "units": 1},
+    {**RADIUS, "move": 1},
+    {**RADIUS, "move": 1, "cover": "90%"},
+    {**RADIUS, "close": 1},
+    {**RADIUS, "budget": 5, "site_cost": "price"},
+    {**RADIUS, "site_cost": "price"},
+    {**RADIUS, "cover": "70%", **EACH},
+    {**RADIUS, "cover": "60%", "units": 1, **EACH},
+    {**RADIUS, "cover": "70%", "site_cost": "price", **EACH},
+    {"capacity": 2, "units": 2},
+    {"capacity": 5, "load": "load", "units": 2},
+    {"capacity": 3, "move": 1, "units": 1},
+    {"move": 1},
+    {"close": 1},
+    {"budget": 5, "site_cost": "price"},
+]
+
+
+def small_study(seed, options):
+    rng = np.random.default_rng(seed)
+    lonlat = (rng.integers(0, 7, (13, 2)) / 60).round(7)  # a coarse grid makes ties and duplicates
+    study = study_of(lonlat[:6], rng.integers(1, 4, 6), lonlat[6:8], lonlat[8:])
+    load = rng.integers(1, 4, 6).astype(float) if "load" in options else None
+    groups = Groups("district", ("north", "south"), np.arange(6) % 2)
+    beds = rng.integers(1, 4, 7).astype(float) if options.get("capacity") == "beds" else None
+    price = rng.integers(1, 6, 5).astype(float) if "site_cost" in options else None
+    return replace(
+        study,
+        accidents=replace(study.accidents, load=load, groups=groups),
+        existing=replace(study.existing, capacity=None if beds is None else beds[:2]),
+        candidates=replace(
+            study.candidates, capacity=None if beds is None else beds[2:], cost=price
+        ),
+    )
+
+
+def allowed_plans(scenario, study):
+    """Every choice of sites, with what it spends."""
+    pick = combinations_with_replacement if scenario.busy else combinations
+    for leaving in [scenario.close] if scenario.close else range((scenario.move or 0) + 1):
+        moved = leaving if scenario.move else 0
+        counts = range(6 - moved) if scenario.fixed_units is None else [scenario.fixed_units]
+        for kept, count in product(combinations(range(2), 2 - leaving), counts):
+            for new in pick(range(5), count + moved):
+                spent = study.candidates.cost[list(new)].sum() if scenario.site_cost else count
+                if spent <= (scenario.budget or np.inf):
+                    yield (
+                        (study.existing + study.candidates).take([*kept, *(2 + n for n in new)]),
+                        spent,
+                    )
+
+
+def worked_out(scenario, study, sites):
+    """Each accident's cover, the weight served and the total travel."""
+    accidents, radius = study.accidents, scenario.radius.value if scenario.radius else 1e9
+    weight, table = accidents.weight, haversine_m(sites.lonlat, accidents.lonlat)
+    if scenario.capacity is None:
+        out = scenario.busy.value if scenario.busy else 0
+        cover = [
+            sum(comb(n, k) * (1 - out) ** k * out ** (n - k) for k in range(scenario.backup, n + 1))
+            for n in (table <= radius).sum(axis=1).tolist()
+        ]
+        return np.array(cover), weight.sum(), weight @ table.min(axis=1)
+    load = np.ones(6) if accidents.load is None else accidents.load
+    room = sites.capacity if scenario.capacity == "beds" else np.full(len(sites), scenario.capacity)
+    choices = np.array(list(product(*([-1, *np.flatnonzero(row <= radius)] for row in table))))
+    for site, most in enumerate(room):
+        choices = choices[(choices == site) @ load <= most]
+    served = choices >= 0
+    travel = (table[range(6), choices] * served) @ weight
+    best = np.lexsort([travel, -(served @ weight)])[0]
+    return served[best] * 1.0, served[best] @ weight, travel[best]
+
+
+def meets(scenario, study, cover):
+    weight = study.accidents.weight
+    groups = [slice(0, None, 2), slice(1, None, 2)] if scenario.each else [slice(None)]
+    shares = [np.average(cover[rows], weights=weight[rows]) for rows in groups]
+    return min(shares) >= (scenario.target or 0) - 1e-12
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "options", CASES, ids=lambda case: ",".join(f"{k}={v}" for k, v in case.items())
+)
+def test_equals_brute_force(options, seed):
+    study = small_study(seed, options)
+    scenario = Scenario.of([], {"existing": "e.csv", "candidates": "c.csv", **options})
+    result = make_plan(scenario, study)
+    weight, optimality = study.accidents.weight, result.optimality
+    plans = [
+        (spent, *worked_out(scenario, study, s)) for s, spent in allowed_plans(scenario, study)
+    ]
+    good = [plan for plan in plans if meets(scenario, study, plan[1])]
+    own_cover, own_served, own_total = worked_out(scenario, study, result.sites)
+
+    if optimality.objective == "total":
+        served, saved = max((served, -total) for *_, served, total in plans)
+        assert (own_served, own_total) == pytest.approx((served, -saved))
+        best = -saved
+    elif not good:
+        assert not result.met
+        assert result.shortfall.impossible
+        highest = max(weight @ cover for _, cover, *_ in plans) / weight.sum()
+        assert (result.shortfall.highest_cover or 1) >= highest - 1e-9
+        return
+    else:
+        assert result.met
+        assert result.metrics.covered == pytest.approx(weight @ own_cover / weight.sum())
+        covers = (weight @ cover / weight.sum() for _, cover, *_ in good)
+        best = max(covers) if optimality.objective == "covered" else min(p[0] for p in good)
+    assert optimality.value == pytest.approx(best)
+    assert optimality.bound == pytest.approx(best)
+    assert optimality.proven
+    assert len(result.closed) == scenario.close or len(result.moves) <= (scenario.move or 0)
+    assert scenario.fixed_units in (None, result.new_units)
