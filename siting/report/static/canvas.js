@@ -36,7 +36,9 @@ Siting.Sheet = class {
     // Painted off the page: Chromium prints a cleared canvas as white, hiding what lies beneath.
     const picture = new OffscreenCanvas(size.x, size.y);
     this.paint(picture.getContext("2d", { willReadFrequently: true }), frame);
-    Object.assign(canvas, { width: size.x, height: size.y });
+    if (canvas.width !== size.x || canvas.height !== size.y) {
+      Object.assign(canvas, { width: size.x, height: size.y });
+    }
     canvas.getContext("bitmaprenderer").transferFromImageBitmap(picture.transferToImageBitmap());
   }
 };
@@ -72,29 +74,53 @@ Siting.paint = {
     return Int16Array.from(pixels);
   },
 
-  /** Stamp `passes` of {mark, rgb(dot)}; a dot with no colour is left out of that pass. */
-  stamp(context, { width, height, scale, left, top }, dots, passes) {
-    const image = context.createImageData(width, height);
-    const pixels = new Uint8Array(image.data.buffer);
-    for (const { mark, rgb } of passes) {
-      for (let dot = 0; dot < dots.length; dot++) {
-        const x = Math.floor(dots.x[dot] * scale - left);
-        const y = Math.floor(dots.y[dot] * scale - top);
-        const colour = x >= 0 && x < width && y >= 0 && y < height && rgb(dot);
-        if (!colour) continue;
-        for (let part = 0; part < mark.length; part += 3) {
-          const across = x + mark[part];
-          const at = 4 * ((y + mark[part + 1]) * width + across);
-          if (across < 0 || across >= width || at < 0 || at >= pixels.length) continue;
-          const opacity = mark[part + 2];
-          const together = opacity + ((pixels[at + 3] * (256 - opacity)) >> 8);
-          const share = ((opacity << 8) / together) | 0;
-          pixels[at] += ((colour[0] - pixels[at]) * share) >> 8;
-          pixels[at + 1] += ((colour[1] - pixels[at + 1]) * share) >> 8;
-          pixels[at + 2] += ((colour[2] - pixels[at + 2]) * share) >> 8;
-          pixels[at + 3] = together > 255 ? 255 : together;
-        }
+  /** The dots in view by their state, each as its number and then its pixel. */
+  byState({ width, height, scale, left, top }, dots, state) {
+    const groups = [0, 1, 2].map(() => ({ count: 0, length: 0, pairs: new Int32Array(2 * dots.length) }));
+    const piled = new Uint8Array(width * height); // for each state, two bits that count to three
+    for (let dot = 0; dot < dots.length; dot++) {
+      const x = Math.floor(dots.x[dot] * scale - left);
+      const y = Math.floor(dots.y[dot] * scale - top);
+      if (x < 0 || x >= width || y < 0 || y >= height) continue;
+      const kind = state ? state[dot] | 0 : 0;
+      const group = groups[kind];
+      group.count++;
+      if (((piled[y * width + x] >> (2 * kind)) & 3) === 3) continue; // a fourth would not show
+      piled[y * width + x] += 1 << (2 * kind);
+      group.pairs[group.length++] = dot;
+      group.pairs[group.length++] = y * width + x;
+    }
+    return groups;
+  },
+
+  /** Put `mark` on `image` at each dot of a group, in the colour `rgb(dot)`. */
+  imprint({ data, width }, { pairs, length }, mark, rgb) {
+    const pixels = new Uint8Array(data.buffer);
+    for (let pair = 0; pair < length; pair += 2) {
+      const colour = rgb(pairs[pair]);
+      const centre = pairs[pair + 1];
+      const x = centre % width;
+      for (let part = 0; part < mark.length; part += 3) {
+        const across = x + mark[part];
+        const at = 4 * (centre + mark[part + 1] * width + mark[part]);
+        if (across < 0 || across >= width || at < 0 || at >= pixels.length) continue;
+        const opacity = mark[part + 2];
+        const together = opacity + ((pixels[at + 3] * (256 - opacity)) >> 8);
+        const share = ((opacity << 8) / together) | 0;
+        pixels[at] += ((colour[0] - pixels[at]) * share) >> 8;
+        pixels[at + 1] += ((colour[1] - pixels[at + 1]) * share) >> 8;
+        pixels[at + 2] += ((colour[2] - pixels[at + 2]) * share) >> 8;
+        pixels[at + 3] = together > 255 ? 255 : together;
       }
+    }
+  },
+
+  /** Mark only some dots: `passes` are {mark, rgb(dot)}, and a dot with no colour is left out. */
+  stamp(context, frame, dots, passes) {
+    const image = context.createImageData(frame.width, frame.height);
+    for (const { mark, rgb } of passes) {
+      const chosen = Uint8Array.from(dots.x, (_, dot) => (rgb(dot) ? 1 : 0));
+      this.imprint(image, this.byState(frame, dots, chosen)[1], mark, rgb);
     }
     context.putImageData(image, 0, 0);
   },

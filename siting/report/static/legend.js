@@ -18,7 +18,7 @@ Siting.Legend = class {
 
   update() {
     const { status } = this.view.scene;
-    this.status.textContent = status ?? "";
+    if (this.status.textContent !== (status ?? "")) this.status.textContent = status ?? "";
     const groups = this.groups();
     const signature = JSON.stringify(groups);
     if (signature === this.signature) return;

@@ -48,9 +48,10 @@ Siting.MapView = class {
 
   show(scene) {
     Siting.colourSites(scene.sites);
+    const sameGround = scene !== this.plan && ["areas", "roads"].every((key) => scene[key] === this.scene[key]);
     this.scene = scene;
     this.legend.update();
-    this.draw();
+    this.draw(sameGround);
   }
 
   reset() {
@@ -110,9 +111,9 @@ Siting.MapView = class {
     else map.setView(...this.onScreen, { animate: false });
   }
 
-  draw() {
+  draw(sameGround = false) {
     this.unmarked = this.markers.update();
-    this.sheets.forEach((sheet) => sheet.draw());
+    this.sheets.slice(sameGround ? 1 : 0).forEach((sheet) => sheet.draw());
   }
 
   paintGround(context, frame) {
@@ -142,28 +143,19 @@ Siting.MapView = class {
     const [dots, { site, state, sites, keys }] = [this.dots, this.scene];
     const colours = keys?.map((key) => key.colour) ?? sites.map((each) => PALETTE[each.colour]);
     const [rgbs, plain, ink] = [colours.map(paint.rgb), paint.rgb(MapView.PLAIN), paint.rgb(MapView.INK)];
-    let [inView, missed] = [1, 1];
-    for (let dot = 0; dot < dots.length; dot++) {
-      const [x, y] = [dots.x[dot] * frame.scale - frame.left, dots.y[dot] * frame.scale - frame.top];
-      if (x < 0 || x > frame.width || y < 0 || y > frame.height) continue;
-      inView++;
-      if (state?.[dot]) missed++;
-    }
+    const [reached, missed, cutOff] = paint.byState(frame, dots, state);
+    const inView = reached.count + missed.count + cutOff.count;
     const room = Math.sqrt(frame.width * frame.height) / frame.ratio;
-    const size = (count, least, most) =>
-      frame.ratio * Math.max(least, Math.min(most, room / 46 / count ** 0.25));
-    const marked = (wanted, shape, radius) => ({
-      mark: paint.mark(shape, radius, 1),
-      rgb: (dot) => state[dot] === wanted && ink,
-    });
-    const passes = state
-      ? [marked(1, "cross", size(5 * missed, 1, 4)), marked(2, "ring", size(missed, 2, 4))]
-      : [];
+    const size = (count, least) =>
+      frame.ratio * Math.max(least, Math.min(4, room / 46 / count ** 0.25));
+    const image = context.createImageData(frame.width, frame.height);
     if (!dots.cellDeg) {
-      const rgb = (dot) => !state?.[dot] && (rgbs[site?.[dot]] ?? plain);
-      passes.unshift({ mark: paint.mark("dot", size(inView, 0.7, 4), inView > 30000 ? 0.4 : 0.8), rgb });
+      const dot = paint.mark("dot", size(inView, 0.7), inView > 30000 ? 0.45 : 0.8);
+      paint.imprint(image, reached, dot, (row) => rgbs[site?.[row]] ?? plain);
     }
-    paint.stamp(context, frame, dots, passes);
+    paint.imprint(image, missed, paint.mark("cross", size(5 * missed.count, 1), 1), () => ink);
+    paint.imprint(image, cutOff, paint.mark("ring", size(cutOff.count, 2), 1), () => ink);
+    context.putImageData(image, 0, 0);
     if (dots.cellDeg) {
       context.globalCompositeOperation = "destination-over";
       paint.cells(context, frame, dots, (dot) => colours[site?.[dot]] ?? MapView.PLAIN);

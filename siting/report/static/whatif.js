@@ -13,6 +13,8 @@ Siting.WhatIf = class {
     on("download", "click", () => this.download());
     view.home = () => this.scene;
     this.step(data.planStep);
+    // Get ready once the page is up, so that the first drag is as quick as the rest.
+    if (this.editor) setTimeout(() => this.measure.serve(this.sites) && this.measure.figures(0), 200);
   }
 
   /** Made when first needed, so that the page opens without waiting for it. */
