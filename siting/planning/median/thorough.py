@@ -1,0 +1,116 @@
+"""The full search for one number of units, on as much of the problem as memory holds."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from siting.model.arrays import Ints
+from siting.planning.median.region import OutOfTime, Region
+from siting.planning.median.sketch import Sketch
+from siting.solvers.effort import Effort
+from siting.solvers.median.columns import Pairs, columns_of
+from siting.solvers.median.reach import TOLERANCE, Floor, least_total
+from siting.solvers.median.search import Terms
+
+WORK = 1.2e10
+MOST_PAIRS, CELL_PAIRS, FEW_PAIRS = 60_000_000, 40_000_000, 8_000_000
+JUNCTIONS_PER_PAIR = 5  # a search by road may settle this many for each pair of the budget
+# A row lists the sites nearer to it than this many of a good plan's.
+SHORT_RANK, LONG_RANK = 3, 8
+MOST_LISTINGS = 4
+MISLEADING = 1e-4
+POLISH_SITES_PER_UNIT, POLISH_LIST = 6, 12
+
+
+class Thorough:
+    """Holds the best plan so far and the bounds found, whenever the time runs out."""
+
+    def __init__(
+        self,
+        sketch: Sketch,
+        start: Ints,
+        effort: Effort,
+        report: Callable[[float, float], None],
+        junctions: int,
+    ) -> None:
+        self.sketch, self.region, self.effort, self.report = sketch, sketch.region, effort, report
+        self.plan, self.outcome = start, self.region.outcome(self.region.sites[start])
+        self.floors: list[Floor] = []
+        sites = len(self.region.sites)
+        dear = sites * junctions > MOST_PAIRS * JUNCTIONS_PER_PAIR
+        self.dearness = max(junctions / sites / JUNCTIONS_PER_PAIR, 1) if dear else 1
+
+    def run(self) -> None:
+        region, units = self.region, len(self.plan)
+        self.report(self.outcome[1], 0)
+        rows, sites = len(region), len(region.sites)
+        per_row = sites * min(SHORT_RANK / units, 1)
+        if rows * sites * self.dearness > FEW_PAIRS and not self.effort.expired:
+            per_row = region.sites_per_row(self.plan, SHORT_RANK)
+        price = per_row * self.dearness
+        with suppress(OutOfTime):
+            if rows * price <= MOST_PAIRS or not self.sketch.can_merge:
+                self._search(region, 0.0, per_row, self.effort, WORK)
+            elif not self.effort.expired:
+                cells = self.sketch.cells(max(int(CELL_PAIRS / price), 2 * units))
+                effort = self.effort.part(0.8)
+                self._polish(self._search(cells.region, cells.moved, per_row, effort, WORK / 2))
+
+    def _search(
+        self, region: Region, moved: float, per_row: float, effort: Effort, work: float
+    ) -> Ints:
+        """Search, with longer lists whenever a plan has profited from where they end.
+
+        Cutting a list can only make plans look cheaper, so every bound holds. Returns the most
+        promising sites.
+        """
+        plan, rank = self.plan, SHORT_RANK
+        if len(region) * per_row * self.dearness * LONG_RANK / SHORT_RANK <= FEW_PAIRS:
+            rank, per_row = LONG_RANK, per_row * LONG_RANK / SHORT_RANK
+        limits = region.travel_from(region.sites[plan], rank)
+
+        def hidden(plan: Ints) -> float:
+            """The share of the plan's total that the limits hide."""
+            travel = region.travel_from(region.sites[plan])
+            beyond = travel > limits
+            total = (region.weight * travel)[np.isfinite(travel)].sum()
+            return region.weight[beyond] @ (travel[beyond] - limits[beyond]) / (total or 1)
+
+        def report(value: float, bound: float) -> None:
+            self.report(self.outcome[1] if moved else value, bound - moved)
+
+        for listings_left in reversed(range(MOST_LISTINGS)):
+            terms = Terms(effort, work, not moved, report, lambda plan: hidden(plan) > MISLEADING)
+            found, floor = least_total(
+                region.columns(limits, per_row, effort), region.weight, plan, terms
+            )
+            self._offer(found.plan)
+            self.floors.append(Floor(floor.bound - moved, floor.penalty) if moved else floor)
+            error, settled = hidden(found.plan), found.bound == found.value and not moved
+            if error <= (TOLERANCE if settled else MISLEADING) or not listings_left:
+                break
+            limits = np.maximum(limits, region.travel_from(region.sites[found.plan], rank))
+            if len(region) * len(region.sites) * self.dearness <= FEW_PAIRS:
+                limits = region.standing
+            plan = self.plan
+        return found.favoured
+
+    def _polish(self, promising: Ints) -> None:
+        """Every accident again, with only a few sites for each unit."""
+        if self.effort.expired:
+            return
+        region, units = self.region, len(self.plan)
+        others = np.setdiff1d(promising[: POLISH_SITES_PER_UNIT * units + 8], self.plan)
+        pool = np.append(self.plan, others)
+        site, cost = region.travel.nearest(region.sites[pool], region.spots, POLISH_LIST)
+        limits = np.minimum(cost[:, -1], region.standing)
+        row = (kept := cost < limits[:, None]).nonzero()[0]
+        pairs = Pairs(row, site[kept], cost[kept] * region.weight[row])
+        columns = columns_of([pairs], len(pool), limits * region.weight)
+        terms = Terms(self.effort, work=0, branch=False)
+        self._offer(pool[least_total(columns, region.weight, np.arange(units), terms)[0].plan])
+
+    def _offer(self, plan: Ints) -> None:
+        if (outcome := self.region.outcome(self.region.sites[plan])) < self.outcome:
+            self.plan, self.outcome = plan, outcome

@@ -1,0 +1,1 @@
+"""Least total cost: which sites to open, from a list or anywhere."""

@@ -1,0 +1,123 @@
+"""Better plans by swapping one site for another, and by mixing two plans."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from siting.compiled import kernel
+from siting.model.arrays import Floats, Ints
+from siting.solvers.effort import Effort
+from siting.solvers.median.columns import Columns
+
+WORK_PER_CALL = 30_000_000
+WORK_PER_PAIR = 3  # against a pair in the ascent, which has no branches
+
+
+def descend(columns: Columns, plan: Ints, offered: Ints, effort: Effort) -> tuple[Ints, int]:
+    """The plan once no offered site is worth swapping in, and the work that it took."""
+    plan, room = plan.copy(), _room(columns, plan)
+    scratch = np.zeros(len(plan) + 1), np.empty(len(plan) + 2, np.int64)
+    turn = untried = work = 0
+    while untried < len(offered) and not effort.expired:
+        turn, untried, done = _swap(*columns, plan, offered, turn, untried, *room, *scratch)
+        work += done * WORK_PER_PAIR
+    return plan, work
+
+
+def mix(columns: Columns, plan: Ints, other: Ints) -> Ints:
+    """`plan`, with `other`'s sites in each separate district where they do better."""
+    sites, units = np.concatenate([plan, other]), len(plan)
+    differs = np.concatenate([~np.isin(plan, other), ~np.isin(other, plan)])
+    (here, paid), (there, paid_there) = columns.served(plan), columns.served(other)
+    nobody = len(sites)  # a shared site or a ceiling, which stays whatever is taken
+    number = np.where(differs, np.arange(nobody), nobody)
+    here, there = np.append(number[:units], nobody)[here], np.append(number[units:], nobody)[there]
+    linked = (here < nobody) & (there < nobody)
+    links = coo_array((linked[linked], (here[linked], there[linked])), (nobody + 1,) * 2)
+    count, district = connected_components(links, directed=False)
+    change = np.bincount(district[np.minimum(here, there)], paid_there - paid, count)
+    extra = np.bincount(district[:-1], differs * np.repeat([-1, 1], units), count)
+    taken = (extra == 0) & (change < 0)
+    gaining, losing = (np.flatnonzero(extra == step) for step in (1, -1))
+    by_change = (side[np.argsort(change[side], kind="stable")] for side in (gaining, losing))
+    for gainer, loser in zip(*by_change, strict=False):
+        taken[[gainer, loser]] = change[gainer] + change[loser] < 0
+    switched = taken[district[:-1]] & differs
+    return np.concatenate([plan[~switched[:units]], other[switched[units:]]])
+
+
+def two_best(columns: Columns, plan: Ints) -> tuple[Floats, Floats]:
+    """What each row pays, and what it would pay if its site closed."""
+    room = _room(columns, plan)
+    _rank(*columns, plan, *room)
+    return room[1], room[2]
+
+
+def _room(columns: Columns, plan: Ints) -> tuple[Ints, Floats, Floats, Floats]:
+    rows = len(columns.ceiling)
+    return np.empty(rows, np.int64), np.empty(rows), np.empty(rows), np.empty(len(plan) + 1)
+
+
+@kernel
+def _rank(
+    starts: Ints, row: Ints, cost: Floats, ceiling: Floats, plan: Ints,
+    server: Ints, first: Floats, second: Floats, loss: Floats,
+) -> tuple[float, int, int]:  # fmt: skip
+    """Find each row's two best costs, and what closing each site would lose."""
+    for one in range(len(ceiling)):
+        server[one], first[one], second[one] = len(plan), ceiling[one], ceiling[one]
+    work, total, weakest = 2 * len(ceiling), 0.0, 0
+    for place in range(len(plan)):
+        begin, end = starts[plan[place]], starts[plan[place] + 1]
+        for at in range(np.uint64(begin), np.uint64(end)):
+            one, offer = row[at], cost[at]
+            server[one] = place if offer < first[one] else server[one]
+            second[one] = min(second[one], max(first[one], offer))
+            first[one] = min(first[one], offer)
+        loss[place] = 0.0
+        work += end - begin
+    for one in range(len(ceiling)):
+        loss[server[one]] += second[one] - first[one]
+        total += first[one]
+    loss[len(plan)] = np.inf
+    for place in range(len(plan)):
+        if loss[place] < loss[weakest]:
+            weakest = place
+    return total, weakest, work
+
+
+@kernel
+def _swap(
+    starts: Ints, row: Ints, cost: Floats, ceiling: Floats,
+    plan: Ints, offered: Ints, turn: int, untried: int,
+    server: Ints, first: Floats, second: Floats, loss: Floats, relief: Floats, touched: Ints,
+) -> tuple[int, int, int]:  # fmt: skip
+    """One pass down a site's column prices its swap with every open site at once."""
+    total, weakest, work = _rank(starts, row, cost, ceiling, plan, server, first, second, loss)
+    enough = work + WORK_PER_CALL
+    while untried < len(offered) and work < enough:
+        site, gain, count = offered[turn], 0.0, 0
+        for at in range(np.uint64(starts[site]), np.uint64(starts[site + 1])):
+            one, offer = row[at], cost[at]
+            if offer < second[one]:
+                gain += max(first[one] - offer, 0.0)
+                eased = second[one] - max(first[one], offer)
+                touched[count] = server[one]
+                count += (relief[server[one]] == 0) & (eased > 0)
+                relief[server[one]] += eased
+        closed, lost = weakest, loss[weakest]
+        for number in range(count):
+            place = touched[number]
+            if loss[place] - relief[place] < lost:
+                closed, lost = place, loss[place] - relief[place]
+            relief[place] = 0.0
+        work += starts[site + 1] - starts[site] + 4
+        turn, untried = (turn + 1) % len(offered), untried + 1
+        # Rounding must not pass for a gain, or two swaps could undo each other for ever.
+        if gain - lost > 1e-12 * (total + loss[closed]):
+            plan[closed], untried = site, 0
+            total, weakest, more = _rank(
+                starts, row, cost, ceiling, plan, server, first, second, loss
+            )
+            work += more
+    return turn, untried, work
