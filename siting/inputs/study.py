@@ -1,18 +1,31 @@
 """Read everything that a scenario names."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import msgspec
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-
-from siting.model.places import Accidents, Sites
+from siting.inputs.accidents import read_accidents
+from siting.inputs.reader import Reader
+from siting.inputs.sites import SiteFile, distance_notices, read_sites
+from siting.inputs.systems import parse_crs
+from siting.model.places import Sites
 from siting.model.scenario import Scenario
-from siting.model.study import Intake, Skipped, Study
+from siting.model.study import Study
+
+# The options that each part depends on.
+_AREA = ("within", "crs")
+_ACCIDENTS = (
+    *_AREA, "accidents", "lon", "lat", "layer", "encoding", "keep_outliers", "id", "weight", "load",
+    "only", "since", "until", "date", "date_order", "by", "holdout",
+)  # fmt: skip
+_SITES = {
+    "existing": ("existing", "existing_only", "crs", "capacity"),
+    "candidates": (*_AREA, "candidates", "candidates_only", "capacity", "site_cost"),
+    "sites": ("sites", "crs", "capacity"),
+    "init": ("init", "crs"),
+}
+_MATRIX = ("matrix", *_ACCIDENTS, *(option for options in _SITES.values() for option in options))
+_ROADS = ("roads", "road_speeds", "speed_column", "crs")
 
 
 def read_study(
@@ -20,47 +33,66 @@ def read_study(
     progress: Callable[[str], None] = lambda step: None,
     memo: dict[Any, Any] | None = None,
 ) -> Study:
-    path = Path(scenario.accidents[0])
-    lonlat = _positions(path)
-    usable = np.isfinite(lonlat).all(axis=1) & lonlat.any(axis=1)
-    lonlat = lonlat[usable]
-    skipped = Skipped(path.name, "no position", np.flatnonzero(~usable) + 2)
-    west, south, east, north = *lonlat.min(axis=0).tolist(), *lonlat.max(axis=0).tolist()
-    roads = None
+    """Scenarios that are read with one `memo` share whatever they have in common."""
+    reader = Reader(scenario, memo)
+    if scenario.crs is not None:
+        parse_crs(scenario.crs)
+    area = matrix = roads = None
+    if scenario.within is not None:
+        from siting.inputs.areas import read_area
+
+        area = reader.once("area", _AREA, partial(read_area, scenario.within, reader))
+
+    progress("Reading the accidents")
+    part = "accidents" if scenario.capacity is None else "accidents and their period"
+    demand = reader.once(part, _ACCIDENTS, partial(read_accidents, reader, area))
+    files = _site_files(reader, area)
+    for file in files.values():
+        reader.notices += distance_notices(file, demand.accidents.lonlat)
+    sites = {option: file.sites for option, file in files.items()}
+
+    if scenario.matrix is not None:
+        from siting.inputs.matrix import read_matrix
+
+        progress("Reading the travel table")
+        matrix = reader.once(
+            "matrix", _MATRIX, partial(read_matrix, reader, demand, [*files.values()])
+        )
+        sites = {option: file.numbered() for option, file in files.items()}
     if scenario.roads is not None:
         from siting.inputs.roads import read_roads
 
-        roads = read_roads(scenario, progress=progress)
+        read = partial(read_roads, scenario, progress=progress)
+        roads = reader.once(
+            "roads", _ROADS, partial(reader.while_recording, scenario.roads, "roads", read)
+        )
+    elif scenario.crs is not None and not any(reader.used_crs):
+        reader.notices.append(
+            f"--crs {scenario.crs} was not needed: every file is in degrees or states its system."
+        )
     return Study(
-        Accidents(lonlat, np.ones(len(lonlat)), pa.array(np.flatnonzero(usable) + 1)),
-        Intake(
-            len(usable),
-            len(lonlat),
-            () if usable.all() else (skipped,),
-            (west, south, east, north),
-            f"around {lonlat[0, 1]:.1f}, {lonlat[0, 0]:.1f}",
-        ),
-        existing=_sites(scenario.existing, existing=True) or Sites.at(),
-        candidates=_sites(scenario.candidates),
-        sites=_sites(scenario.sites),
-        init=_sites(scenario.init_file),
-        roads=roads,
+        demand.accidents,
+        demand.intake,
+        tuple(reader.files),
+        tuple(dict.fromkeys(reader.notices)),
+        demand.crs,
+        demand.held_out,
+        sites.get("existing", Sites.at()),
+        sites.get("candidates"),
+        sites.get("sites"),
+        sites.get("init"),
+        area,
+        roads,
+        matrix,
     )
 
 
-def _sites(source: Any, existing: bool = False) -> Sites | None:
-    if source is None:
-        return None
-    sites = Sites.at(_positions(Path(source)))
-    return replace(sites, existing=np.full(len(sites), existing))
-
-
-def _positions(path: Path) -> Any:
-    if path.suffix == ".geojson":
-        features = msgspec.json.decode(path.read_bytes())["features"]
-        return np.array([feature["geometry"]["coordinates"][:2] for feature in features])
-    table = pyarrow.csv.read_csv(path)
-    named = {name.lower(): name for name in table.column_names}
-    axes = ("lon", "lng", "longitude"), ("lat", "latitude")
-    columns = [next(named[name] for name in axis if name in named) for axis in axes]
-    return np.column_stack([table[name].to_numpy().astype(float) for name in columns])
+def _site_files(reader: Reader, area: Any) -> dict[str, SiteFile]:
+    files = {}
+    for option, depends_on in _SITES.items():
+        source = getattr(reader.scenario, "init_file" if option == "init" else option)
+        if source is not None:
+            limit = area if option == "candidates" else None
+            read = partial(read_sites, source, option, reader, limit)
+            files[option] = reader.once(option, depends_on, read)
+    return files

@@ -1,0 +1,79 @@
+"""Cells as text, and as labels that match however they were typed."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from siting.inputs.rows import as_text
+from siting.model.arrays import Bools, Ints
+from siting.model.folder_format import FORMULA
+
+_SPACES = " \t\r\n\0\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
+
+
+def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trimmed text, empty for a blank. A whole number has no point and no exponent."""
+    if pa.types.is_floating(column.type):
+        values = column.cast(pa.float64()).to_numpy()
+        whole = (values == np.floor(values)) & (abs(values) < 2**63)
+        digits = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
+        column = pc.if_else(whole, digits, column.cast(pa.string()))
+        column = pc.if_else(np.isnan(values), "", column)
+    try:
+        column = column.cast(pa.string())
+    except pa.ArrowException:
+        column = pa.chunked_array([list(map(as_text, column.to_pylist()))], pa.string())
+    return pc.utf8_trim(column, _SPACES).fill_null("")
+
+
+def identifiers(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text without the apostrophe that guards a formula in the CSVs that siting writes."""
+    column = text(column)
+    if pc.any(pc.starts_with(column, "'")).as_py():
+        return pc.replace_substring_regex(column, f"^'({FORMULA})", r"\1")
+    return column
+
+
+def mask(column: pa.ChunkedArray) -> Bools:
+    return column.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def distinct(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    """The different values in order of appearance, and each row's number among them."""
+    encoded = column.dictionary_encode().combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def fold(label: str) -> str:
+    """What spellings of one label share: Fatal and FATAL; 1, 01 and 1.0."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0{1,2}|[.,]0{4,})?", folded)
+    return number[1] if number else folded
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column of categories."""
+
+    spelled: list[str]  # the commonest spelling of each; empty for blanks
+    folded: list[str]
+    codes: Ints
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "Labels":
+        values, codes = distinct(text(column))
+        spellings = values.to_pylist()
+        numbers: dict[str, int] = {}
+        spelled, merged = [], np.empty(len(spellings), np.int32)
+        for code in np.argsort(-np.bincount(codes), kind="stable"):
+            merged[code] = numbers.setdefault(fold(spellings[code]), len(numbers))
+            if len(numbers) > len(spelled):
+                spelled.append(unicodedata.normalize("NFC", spellings[code]))
+        return cls(spelled, list(numbers), merged[codes])
+
+    def among(self, folded: set[str]) -> Bools:
+        return np.array([label in folded for label in self.folded], bool)[self.codes]

@@ -1,0 +1,121 @@
+"""Where on Earth points lie, from a list of towns (GeoNames, CC BY 4.0)."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from siting.model.arrays import Floats, Ints
+from siting.model.quantities import EARTH_RADIUS_M
+
+TOWNS_FILE = Path(__file__).with_name("towns.csv")
+SIZEABLE_THOUSANDS = 15
+AMONG_TOWNS_M = 25_000
+REMOTE_M = 150_000
+_COMPASS = ["north", "north-east", "east", "south-east"]
+_COMPASS += ["south", "south-west", "west", "north-west"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Towns:
+    table: pa.Table
+    vectors: Floats
+    thousands: Ints  # of people, falling
+
+    def cell(self, column: str, town: int) -> str:
+        return self.table[column][int(town)].as_py()
+
+
+@cache
+def _towns() -> _Towns:
+    table = pyarrow.csv.read_csv(pa.BufferReader(TOWNS_FILE.read_bytes()))
+    lonlat = np.column_stack([table["lon"].to_numpy(), table["lat"].to_numpy()])
+    return _Towns(table, unit_vectors(lonlat), table["thousands"].to_numpy())
+
+
+def unit_vectors(lonlat: Floats) -> Floats:
+    lon, lat = np.radians(lonlat).T
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def metres_from(point: Floats, lonlat: Floats) -> Floats:
+    return _metres((unit_vectors(lonlat) * unit_vectors(point)).sum(axis=-1))
+
+
+def _metres(cosine: Floats) -> Floats:
+    return np.arccos(cosine.clip(-1, 1)) * EARTH_RADIUS_M
+
+
+def nearest(vectors: Floats, lonlat: Floats) -> tuple[Ints, Floats]:
+    """For each of a few points, the nearest of `vectors` and the metres to it."""
+    # Not a matrix product, which would wake the threads of BLAS for a millisecond's work.
+    cosines = np.einsum("ik,kj->ij", unit_vectors(lonlat), np.ascontiguousarray(vectors.T))
+    return cosines.argmax(axis=1), _metres(cosines.max(axis=1))
+
+
+def sample(lonlat: Floats, count: int) -> Floats:
+    """About `count` rows, evenly spaced."""
+    return lonlat[:: -(-len(lonlat) // count)]
+
+
+def middle(lonlat: Floats) -> Floats:
+    """A median position, right across the 180th meridian too."""
+    x, y, z = np.median(unit_vectors(lonlat), axis=0)
+    return np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+
+
+def bounding_box(lonlat: Floats) -> tuple[float, float, float, float]:
+    """West, south, east, north; west is the greater across the 180th meridian."""
+    lon, lat = lonlat.T
+    west, east = lon.min(), lon.max()
+    if east - west > 180:
+        from_east, from_west = lon[lon >= 0].min(), lon[lon < 0].max()
+        if from_east - from_west > 360 - (east - west):
+            west, east = from_east, from_west
+    return float(west), float(lat.min()), float(east), float(lat.max())
+
+
+def in_words(lonlat: Floats) -> str:
+    """Such as "around Manchester, United Kingdom" or "across Brazil"."""
+    towns, points = _towns(), sample(lonlat, 50)
+    centre = middle(points)
+    spread_m = np.quantile(metres_from(centre, points), 0.9)
+    closest, gaps_m = nearest(towns.vectors, points)
+    if spread_m > REMOTE_M and np.median(gaps_m) < REMOTE_M:
+        listed = [towns.cell("country", town) for town in closest]
+        countries = sorted(set(listed), key=lambda name: (-listed.count(name), name))
+        main = [name for name in countries if listed.count(name) >= len(listed) / 8] or countries
+        others = " and other countries" * (len(main) > 3)
+        return f"across {' and '.join(map(_with_article, main[:3]))}{others}"
+    metres = _metres((towns.vectors * unit_vectors(centre)).sum(axis=1))
+    near = metres <= max(spread_m, min(metres.min() + 5_000, AMONG_TOWNS_M))
+    town = int(near.argmax() if near.any() else metres.argmin())
+    name = f"{towns.cell('name', town)}, {towns.cell('country', town)}"
+    if near.any():
+        return f"around {name}"
+    east = (centre[0] - float(towns.cell("lon", town)) + 180) % 360 - 180
+    north = centre[1] - float(towns.cell("lat", town))
+    bearing = np.degrees(np.arctan2(east * np.cos(np.radians(centre[1])), north))
+    kilometres = round(metres[town] / 10_000) * 10
+    return f"about {kilometres:,} km {_COMPASS[round(bearing / 45) % 8]} of {name}"
+
+
+def _with_article(country: str) -> str:
+    plural = country.startswith("United") or country.endswith(("Republic", "Islands", "ppines"))
+    return f"the {country}" if plural else country.replace("The ", "the ")
+
+
+def looks_swapped(lonlat: Floats) -> bool:
+    """Whether the points lie far from any town, and would lie among towns if exchanged."""
+    points = sample(lonlat, 25)
+    if abs(points[:, 0]).max() > 90:
+        return False
+    towns = _towns()
+    sizeable = towns.vectors[towns.thousands >= SIZEABLE_THOUSANDS]
+    return bool(
+        np.median(nearest(sizeable, points)[1]) > REMOTE_M
+        and np.median(nearest(sizeable, points[:, ::-1])[1]) < AMONG_TOWNS_M
+    )

@@ -1,0 +1,46 @@
+"""A reader for each kind of file. Each gives `Rows`, and is imported only when needed."""
+
+import csv
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import pyarrow as pa
+
+from siting.inputs.rows import Rows, Wanted, empty_file
+from siting.inputs.sources import FORMATS, check_size, local_file, unpacked
+from siting.model.errors import InputError
+
+_WITH_LAYERS = ("layers", "sheets", "kml")
+
+
+def read_rows(source: Any, wanted: Wanted, option: str = "accidents") -> Rows:
+    """The wanted part of a path, `FILE#LAYER`, DataFrame or GeoDataFrame."""
+    if isinstance(source, str):
+        rows = _read_file(source, wanted)
+    else:
+        from siting.inputs.formats import frames
+
+        rows = frames.read(source, f"the {option} table", wanted)
+    if not len(rows):
+        raise empty_file(rows.name)
+    check_size(rows.name, len(rows), len(rows.columns))
+    return rows
+
+
+def _read_file(source: str, wanted: Wanted) -> Rows:
+    path, own_layer = local_file(source)
+    name = path.name + (f"#{own_layer}" if own_layer else "")
+    if not path.stat().st_size:
+        raise empty_file(name)
+    try:
+        with unpacked(path, own_layer or wanted.layer) as (plain, layer):
+            kind = FORMATS[plain.suffix.lower()]
+            if layer and kind not in _WITH_LAYERS:
+                raise InputError(f"{path.name} has no layer {layer!r}; drop --layer or #{layer}.")
+            reader = import_module(f"siting.inputs.formats.{kind}")
+            return reader.read(plain, name, replace(wanted, layer=layer))
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be a file of places.") from None
+    except (OSError, UnicodeError, csv.Error, pa.ArrowException) as error:
+        raise InputError(f"{name} cannot be read: {error}") from None

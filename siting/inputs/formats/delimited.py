@@ -1,0 +1,172 @@
+"""CSV and TSV.
+
+Arrow parses each block in which a line is a row. Any other block, with blank lines, ragged rows
+or line breaks in quotes, goes through Python's reader, which knows the line of every row.
+"""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from siting.inputs.formats.encodings import open_text
+from siting.inputs.rows import HEADER_ROWS, Rows, Wanted, empty_file, unique_names
+from siting.inputs.sources import check_size
+from siting.model.arrays import Ints
+from siting.model.errors import InputError
+
+SEPARATORS = ",;\t|"
+BLOCK_CHARS = 2**22
+MOST_LINE_CHARS = 2**26
+
+
+@dataclass(frozen=True)
+class _Layout:
+    name: str
+    separator: str
+    width: int
+    places: list[int]  # of the wanted columns
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    columns: list[list[pa.Array]]
+    lines: Ints
+    last_line: int
+    misshapen: tuple[int, ...] = ()  # lines
+
+
+def read(path: Path, name: str, wanted: Wanted) -> Rows:
+    csv.field_size_limit(MOST_LINE_CHARS)  # a polygon in WKT outgrows the default
+    with open_text(path, wanted.encoding) as text:
+        separator, header, header_lines = _header(text, name, wanted)
+        columns = unique_names(header)
+        picked = wanted.pick(columns)
+        layout = _Layout(name, separator, len(columns), [columns.index(name) for name in picked])
+        text.seek(0)
+        for _ in range(header_lines):
+            text.readline()
+        blocks, line = [], header_lines
+        while block := text.read(BLOCK_CHARS) + _line(text, name):
+            blocks.append(_regular(block, line, layout) or _irregular(block, text, line, layout))
+            line = blocks[-1].last_line
+            check_size(name, line - header_lines)
+    if not blocks:
+        raise empty_file(name)
+    lines = np.concatenate([block.lines for block in blocks])
+    cells = {
+        name: pa.chunked_array([part for block in blocks for part in block.columns[at]], pa.utf8())
+        for at, name in enumerate(picked)
+    }
+    misshapen = np.searchsorted(lines, [line for block in blocks for line in block.misshapen])
+    return Rows(name, columns, cells, lines, misshapen=misshapen, semicolons=separator == ";")
+
+
+def _line(text: TextIO, name: str) -> str:
+    line = text.readline(MOST_LINE_CHARS)
+    if len(line) == MOST_LINE_CHARS:
+        raise InputError(f"{name} has a line over the limit of 64 MB. Is it really a table?")
+    return line
+
+
+def _header(text: TextIO, name: str, wanted: Wanted) -> tuple[str, list[str], int]:
+    """The row that names the wanted columns, the separator that makes it so, and its last line."""
+    head = [line[: 2**18] for line in islice(iter(lambda: _line(text, name), ""), HEADER_ROWS)]
+    if not "".join(head).strip():
+        raise empty_file(name)
+    if head[0].startswith("PK\x03\x04") or head[0].lstrip().startswith(("<!", "<html", "<?xml")):
+        raise InputError(f"{name} is a workbook, an archive or a web page; save it as CSV.")
+    readings = []
+    for separator in SEPARATORS:
+        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        check_size(name, 0, len(rows[0]))
+        at = wanted.header_row(rows)
+        merit = wanted.header_score(rows[at]), len(rows[at])
+        readings.append((merit, (separator, rows[at], ends[at])))
+    return max(readings, key=lambda reading: reading[0])[1]
+
+
+def _regular(block: str, line: int, layout: _Layout) -> _Block | None:
+    data = block.encode()
+    body = data.rstrip(b"\n")
+    # Arrow would keep a quote that follows a space, and close one that is open at the end.
+    if b'"' in body and (
+        f'{layout.separator} "'.encode() in body or body[body.rfind(b"\n") + 1 :].count(b'"') % 2
+    ):
+        return None
+    fields = [str(place) for place in layout.places]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=list(map(str, range(layout.width)))),
+            pyarrow.csv.ParseOptions(delimiter=layout.separator),
+            pyarrow.csv.ConvertOptions(
+                include_columns=fields or ["0"],
+                column_types=dict.fromkeys(fields, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    breaks = int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n")))
+    if len(table) != breaks + 1:
+        return None
+    lines = np.arange(line + 1, line + 1 + len(table), dtype=np.int32)
+    last_line = line + breaks + len(data) - len(body)
+    return _Block([table[field].chunks for field in fields], lines, last_line)
+
+
+def _irregular(block: str, rest: TextIO, line: int, layout: _Layout) -> _Block:
+    kept, lines, misshapen = [], [], []
+    blank, last_line = [""] * layout.width, line
+    for first_line, last_line, row in _records(block, rest, line, layout):  # noqa: B007
+        if len(row) < 2 and not "".join(row).strip():
+            continue
+        if len(row) > layout.width and "".join(row[layout.width :]).strip():
+            misshapen.append(first_line)
+            row = blank
+        elif len(row) < layout.width:
+            row += blank
+        kept.append([row[place] or None for place in layout.places])
+        lines.append(first_line)
+    columns = [
+        [pa.array([row[at] for row in kept], pa.string())] for at in range(len(layout.places))
+    ]
+    return _Block(columns, np.array(lines, np.int32), last_line, tuple(misshapen))
+
+
+def _records(
+    block: str, rest: TextIO, line: int, layout: _Layout
+) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row that starts in the block, with its first and last line."""
+    own = [text + "\n" for text in block.removesuffix("\n").split("\n")]
+    count, done = len(own), 0
+
+    def overrun() -> Iterator[str]:
+        while text := _line(rest, layout.name):
+            own.append(text)
+            yield text
+
+    reader = csv.reader(chain(own, overrun()), delimiter=layout.separator, skipinitialspace=True)
+    while done < count:
+        try:
+            row = next(reader)
+            if reader.line_num > done + 1:  # a stray quote would swallow the rows after it
+                spread = own[done : reader.line_num]
+                next(csv.reader(spread, reader.dialect, strict=True))
+        except csv.Error:
+            raise InputError(
+                f'{layout.name}, line {line + done + 1}: a quotation mark (") opens and never '
+                "closes, so the rows after it cannot be told apart. Close or remove it."
+            ) from None
+        yield line + done + 1, line + reader.line_num, row
+        done = reader.line_num

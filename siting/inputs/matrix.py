@@ -1,0 +1,125 @@
+"""The `--matrix` table of travel costs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from siting.inputs import cells, names, numbers
+from siting.inputs.accidents import Demand
+from siting.inputs.reader import Reader
+from siting.inputs.rows import Rows, Wanted
+from siting.inputs.sites import SiteFile
+from siting.model.arrays import Ints
+from siting.model.errors import InputError, suggest
+from siting.model.study import TravelTable
+
+_SITE, _ACCIDENT = ("site", "siteid"), ("accident", "accidentid")
+_COSTS = {
+    **dict.fromkeys(("metres", "meters"), ("m", 1.0)),
+    **dict.fromkeys(("km", "kilometres", "kilometers"), ("m", 1000.0)),
+    "seconds": ("min", 1 / 60),
+    "minutes": ("min", 1.0),
+}
+
+
+def read_matrix(reader: Reader, demand: Demand, files: Sequence[SiteFile]) -> TravelTable:
+    if not files:
+        raise InputError("--matrix needs the sites that it names: add --candidates or --sites.")
+    wanted = Wanted(
+        lambda columns: [
+            name for name in columns if names.key(name) in (*_SITE, *_ACCIDENT, *_COSTS)
+        ],
+        header=lambda row: all(names.first_of(usual, row) for usual in (_SITE, _ACCIDENT)),
+    )
+    rows = reader.rows(reader.scenario.matrix, wanted, "matrix")
+    site_column, accident_column, cost_column = _columns(rows)
+    if rows.misshapen is not None and len(rows.misshapen):
+        raise InputError(
+            f"--matrix: {rows.where(rows.misshapen[0])} has more fields than the header. "
+            "Write costs with a decimal point, or in quotes."
+        )
+    blank = [cells.mask(pc.equal(cells.text(column), "")) for column in rows.cells.values()]
+    rows = rows.take(np.flatnonzero(~np.all(blank, axis=0)))
+
+    site_ids, accident_ids = _site_ids(files), _accident_ids(demand)
+    every_site = pa.array([id for file in files for id in file.every_id])
+    site, site_code = _join(rows, site_column, site_ids, [every_site])
+    accident, accident_code = _join(rows, accident_column, accident_ids, demand.every_id)
+    _refuse_repeats(rows, site_code.astype(np.int64) * len(rows) + accident_code)
+    advice = ", and leave out the pairs that are unreachable"
+    cost = numbers.amounts(rows, cost_column, "--matrix", advice)
+    unit, scale = _COSTS[names.key(cost_column)]
+    if scale != 1:  # rounded as --radius is, so that 1.1 km is exactly 1100 m
+        cost = (cost * scale).round(12 if scale < 1 else 6)
+    used = (site >= 0) & (accident >= 0)
+    if not used.any():
+        raise InputError(f"--matrix: {rows.name} has no row for the sites and accidents in use.")
+    ids = tuple(site_ids.to_pylist()), tuple(accident_ids.to_pylist())
+    return TravelTable(unit, *ids, site[used], accident[used], cost[used])
+
+
+def _columns(rows: Rows) -> tuple[str, str, str]:
+    site, accident = (
+        names.first_of(usual, rows.columns)
+        or names.require(usual[0], rows.columns, rows.name, "--matrix")
+        for usual in (_SITE, _ACCIDENT)
+    )
+    costs = [column for column in rows.columns if names.key(column) in _COSTS]
+    if len(costs) != 1:
+        raise InputError(
+            f"--matrix: {rows.name} needs exactly one column called metres, km, seconds or "
+            f"minutes; it has {', '.join(map(repr, costs or rows.columns[:20]))}."
+        )
+    return site, accident, costs[0]
+
+
+def _site_ids(files: Sequence[SiteFile]) -> pa.Array:
+    seen: dict[str, tuple[SiteFile, list[float]]] = {}
+    for file in files:
+        for id, lonlat in zip(file.numbered().ids, file.sites.lonlat.tolist(), strict=True):
+            if id in seen and (seen[id][0] is file or seen[id][1] != lonlat):
+                where = " and ".join(dict.fromkeys((seen[id][0].name, file.name)))
+                raise InputError(
+                    f"--matrix: two sites in {where} go by {id!r}. Give every site an id of its "
+                    "own in a column called id; without one, a site goes by its row number."
+                )
+            seen[id] = file, lonlat
+    return pa.array(list(seen))
+
+
+def _accident_ids(demand: Demand) -> pa.Array:
+    parts = [part for part in (demand.accidents, demand.held_out) if part is not None]
+    ids, codes = cells.distinct(pa.chunked_array([part.ids.cast(pa.string()) for part in parts]))
+    if len(ids) < len(codes):
+        raise InputError(
+            f"--matrix: several accidents go by {ids[np.bincount(codes).argmax()].as_py()!r}. "
+            "Add --id to merge the rows of one accident, or give each an id of its own."
+        )
+    return ids
+
+
+def _join(rows: Rows, column: str, used: pa.Array, every: Sequence[pa.Array]) -> tuple[Ints, Ints]:
+    """Each row's place among the ids in use or -1, and a number that equal ids share."""
+    typed, codes = cells.distinct(cells.identifiers(rows.cells[column]))
+    known = pa.concat_arrays([ids.cast(pa.string()) for ids in every])
+    is_known = cells.mask(pc.is_in(typed, known))
+    if not is_known.all():
+        row = int(is_known[codes].argmin())
+        id = typed[codes[row]].as_py()[:60]
+        raise InputError(
+            f"--matrix: {rows.where(row)} has the unknown {column} {id!r}. Ids are matched as "
+            f"text. {suggest(id, known[:2000].to_pylist())}"
+        )
+    return pc.index_in(typed, used).fill_null(-1).to_numpy()[codes], codes
+
+
+def _refuse_repeats(rows: Rows, pairs: Ints) -> None:
+    ordered = np.sort(pairs)
+    if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
+        one, other = np.flatnonzero(pairs == repeated[0])[:2]
+        raise InputError(
+            f"--matrix: {rows.where(other)} repeats the site and accident of {rows.line_word} "
+            f"{rows.lines[one]}. Keep one cost for each pair."
+        )

@@ -1,0 +1,199 @@
+"""What columns are usually called, by agencies and in the larger languages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from siting.model.errors import InputError, suggest
+
+
+@lru_cache(maxsize=2**14)
+def words(name: str) -> tuple[str, ...]:
+    """A name's words, without case or accents: `Début_Lat84` is debut, lat, 84."""
+    letters = unicodedata.normalize("NFKD", name.replace("ł", "l"))
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain)
+    return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+
+
+def key(name: str) -> str:
+    """What two spellings of one column name have in common."""
+    return "".join(words(name)) or name.strip()
+
+
+def _keys(names: str) -> tuple[str, ...]:
+    return tuple(map(key, names.split()))
+
+
+def find(name: str, columns: Sequence[str]) -> str | None:
+    """The column that a typed name means."""
+    if name.strip() in columns:
+        return name.strip()
+    return next((column for column in columns if key(column) == key(name)), None)
+
+
+def require(name: str, columns: Sequence[str], file: str, option: str) -> str:
+    if (column := find(name, columns)) is None:
+        hint = suggest(name, columns) if columns else "It has no columns."
+        raise InputError(f"{option}: {file} has no column {name.strip()!r}. {hint}")
+    return column
+
+
+def require_each(text: str, mark: str, columns: Sequence[str], file: str, option: str) -> list[str]:
+    """The columns in a list such as `YEAR,ST_CASE`, unless one column has that very name."""
+    if text.strip() in columns:
+        return [text.strip()]
+    return [require(name, columns, file, option) for name in text.split(mark)]
+
+
+def first_of(usual: Iterable[str], columns: Sequence[str]) -> str | None:
+    by_key = {key(column): column for column in reversed(columns)}
+    return next((by_key[name] for name in usual if name in by_key), None)
+
+
+# Positions
+
+_LONGITUDE = _keys(
+    "longitude longitud longitudine lon long lng lngt längengrad laengengrad länge laenge "
+    "lengtegraad lengdegrad længdegrad pituusaste długość délka hosszúság boylam bujur "
+    "долгота довгота μήκος 経度 经度 經度 경도 ลองจิจูด الطول"
+)
+_LATITUDE = _keys(
+    "latitude latitud latitudine lattitude lat ltd breitengrad breite breedtegraad breddegrad "
+    "leveysaste szerokość šířka szélesség enlem lintang широта πλάτος 緯度 纬度 위도 ละติจูด العرض"
+)
+_EAST = _keys(
+    "easting eastings east x rechtswert ostwert ost öst øst itä este leste oost e chlv95e"
+)
+_NORTH = _keys(
+    "northing northings north y hochwert nordwert nord norr pohj pohjoinen norte noord n"
+)
+# What is glued to an axis in names such as XGCSWGS84, LINREFX, GEOLAT and LATDD.
+_GLUE = (
+    "(?:geo|gps|gcs|wgs|utm|etrs|rd|lam|map|linref|loc|dec|decimal|dd|deg|point|pos|val|"
+    "[ck]oord(?:inate?|inaat|enada|onnee)?s?|cord|coor|좌표|坐标|座標|坐標)*"
+)
+_AXES = [
+    re.compile(f"({_GLUE})(?:{'|'.join(map(re.escape, names))})({_GLUE})")
+    for names in (_LONGITUDE, _LATITUDE, _EAST, _NORTH)
+]
+_SCENE = set(_keys("start begin from crash accident collision incident unfall wgs"))
+_ONE_COLUMN = _keys(
+    "geometry geom the_geom wkt wkb wkb_geometry wkt_geom geometrie geometria shape geo_point_2d "
+    "geo_point geopoint point lat_lon lat_long lat_lng latitude_longitude lon_lat long_lat lng_lat "
+    "longitude_latitude coordinates coordinate coords coordonnees coordenadas koordinaten "
+    "geolocation geo_location geocoded_column georeference location location_1 position gps"
+)
+
+
+@lru_cache(maxsize=2**14)
+def _axis(column: str) -> tuple[int, tuple[str, ...]] | None:
+    """Which of `_AXES` a column is named for, and the rest of its name."""
+    parts = words(column)
+    for axis, pattern in enumerate(_AXES):
+        for at in reversed(range(len(parts))):
+            if match := pattern.fullmatch(parts[at]):
+                return axis, (*parts[:at], *filter(None, match.groups()), *parts[at + 1 :])
+    return None
+
+
+def coordinate_pairs(columns: Sequence[str]) -> list[tuple[int, str, str]]:
+    """(rank, x column, y column) for each pair of axes, the likeliest first."""
+    found: list[dict[str, tuple[str, ...]]] = [{}, {}, {}, {}]
+    for column in columns:
+        if axis := _axis(column):
+            found[axis[0]][column] = axis[1]
+    pairs = []
+    for kind, (xs, ys) in enumerate((found[:2], found[2:])):
+        y_of = {rest: y for y, rest in reversed(ys.items())}
+        for x, rest in xs.items():
+            if rest in y_of:
+                rank = 0 if not rest else 1 if _SCENE & set(rest) else 2
+                pairs.append((4 * kind + rank, x, y_of[rest]))
+            elif kind == 0 and len(xs) == len(ys) == 1:
+                pairs.append((3, x, *ys))
+    return sorted(pairs, key=lambda pair: pair[0])
+
+
+def position_columns(columns: Sequence[str]) -> list[str]:
+    """Columns that may each hold a whole position, the likeliest first."""
+    by_key = {key(column): column for column in reversed(columns)}
+    named = [by_key[name] for name in _ONE_COLUMN if name in by_key]
+    hints = {"wkt", "geometry", "geom", "coordinates", "coordonnees", "coordenadas"}
+    return named + [name for name in columns if name not in named and hints & set(words(name))]
+
+
+def longitude_first(column: str) -> bool:
+    return key(column).startswith(("lon", "lng"))
+
+
+# Dates
+
+_DATE = _keys(
+    "date datetime timestamp datum fecha data dato päivämäärä pvm tarih tanggal дата "
+    "日付 日期 發生日期 発生日時 발생일 발생일시 일자"
+)
+_EVENT = _keys(
+    "crash accident acc collision incident occ occurrence unfall accidente acidente siniestro "
+    "hecho incidente inversa"
+)
+_DATE_PARTS = (
+    _keys("year yr jahr ujahr an année año ano anyo anno jaar år vuosi vv rok год 年 accidentyear "
+          "crashyear collisionyear"),
+    _keys("month monat umonat mois mes mese maand kk miesiąc месяц 月 accidentmonth crashmonth"),
+    _keys("day tag jour día giorno dag день 日 dayofmonth"),
+)  # fmt: skip
+
+
+def date_columns(columns: Sequence[str]) -> list[list[str]]:
+    """The equally likely ways to read a date: each a column, or year, month and day columns."""
+    dated = [
+        name
+        for name in columns
+        if set(words(name)) & {*_DATE, "dt"} or re.fullmatch(r"(acc|crash|occ)\w*date", key(name))
+    ]
+    plain = [name for name in dated if key(name) in _DATE]
+    of_event = [name for name in dated if any(event in key(name) for event in _EVENT)]
+    parts = []
+    for usual in _DATE_PARTS:
+        if not (part := first_of(usual, columns)):
+            break
+        parts.append(part)
+    if likely := of_event or plain:
+        return [[name] for name in likely]
+    start = first_of(_keys("start_time crash_time accident_time"), columns)
+    others = [[name] for name in dated] + [parts] * bool(parts)
+    return others or ([[start]] if start else [])
+
+
+def year_column(columns: Sequence[str]) -> str | None:
+    return first_of(_DATE_PARTS[0], columns)
+
+
+# Identity
+
+SITE_ID = _keys("id site_id station_id facility_id unit_id")
+SITE_NAME = _keys(
+    "name site_name station_name facility_name hospital_name nom nombre nome naam navn namn nimi "
+    "nazwa název bezeichnung название 名称 名稱 이름 title label"
+)
+_ACCIDENT_ID = _keys(
+    "accident_index collision_index accident_id crash_id collision_id accident_no num_acc "
+    "st_case crash_record_id case_id"
+)
+_ID_WORDS = set(_keys("id ref reference refno arefno index case no num number nr expediente"))
+_PERSON_WORDS = set(_keys("sex gender age ageband sexe sexo edad idade geschlecht alter 性别 性別"))
+_PERSON = _keys("casualty_class casualty_severity casualty_reference person_id person_type per_no")
+
+
+def describes_people(columns: Sequence[str]) -> bool:
+    return any(key(name) in _PERSON or _PERSON_WORDS & set(words(name)) for name in columns)
+
+
+def accident_id_columns(columns: Sequence[str]) -> list[str]:
+    """Columns that may name the accident which several rows are about."""
+    named = [name for name in columns if key(name) in ("id", *_ACCIDENT_ID)]
+    if describes_people(columns):
+        named += [name for name in columns if name not in named and _ID_WORDS & set(words(name))]
+    return named[:4]

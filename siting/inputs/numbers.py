@@ -1,0 +1,132 @@
+"""Numbers as people write them: 12,5 and 1 234.5, and degrees such as 53°25'10"N."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from siting.inputs import cells
+from siting.inputs.rows import Rows
+from siting.model.arrays import Bools, Floats
+from siting.model.errors import InputError
+
+MOST_AMOUNT = 1e15
+_PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}%s\d{3}$"  # a decimal mark, or one of thousands
+_BLANK = re.compile(r"|na|n/a|#n/a|nan|null|none|nil|unknown|<null>|\\n|-+|\.|\?", re.IGNORECASE)
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_ANGLE = re.compile(
+    rf"([-+NSEWO]?) ?({_NUMBER})(?: ?[°o:D ] ?(?:({_NUMBER})(?: ?['′’*:M ] ?(?:({_NUMBER}) ?"  # noqa: RUF001
+    r"(?:\"|”|''|′′|’’)?)?)?)?)? ?([NSEWO]?)"  # noqa: RUF001
+)
+
+
+def coordinates(column: pa.ChunkedArray) -> tuple[Floats, Bools]:
+    """The values, NaN where there is none, and which cells hold something that is no number."""
+    values = _cast(column)
+    if values is not None:
+        return values, np.zeros(len(values), bool)
+    text = cells.text(column)
+    values, unreadable = _parse(text, angles=True)
+    either = _undecided(text, ",")
+    if either.any() and (abs(values[either]) > 180).any():  # 418,241 is no longitude
+        values[either] = np.rint(values[either] * 1000)
+    return values, unreadable
+
+
+def amounts(rows: Rows, column: str, option: str, advice: str = "") -> Floats:
+    """A column of weights, costs or the like. Anything but a number from 0 up is refused."""
+    values = _cast(rows.cells[column])
+    if values is None or rows.semicolons:
+        text = cells.text(rows.cells[column])
+        values, _ = _parse(text, angles=False)
+        for mark in ",." if rows.semicolons else ",":
+            either = _undecided(text, mark)
+            if either.any() and not _holds(text, "." if mark == "," else ","):
+                row = int(either.argmax())
+                raise InputError(
+                    f"{option}: {rows.where(row)} has {text[row].as_py()!r} in {column!r}, which "
+                    "could be a decimal or thousands. Save the column without thousands "
+                    "separators, and with other than three decimals."
+                )
+            values[either] = np.rint(values[either] * 1000)
+    bad = ~((values >= 0) & (values <= MOST_AMOUNT))
+    if bad.any():
+        row = int(bad.argmax())
+        cell = cells.text(rows.cells[column].slice(row, 1))[0].as_py()
+        fault = "negative" if values[row] < 0 else "too large" if values[row] > 0 else "no number"
+        found = (
+            f"has {cell[:60]!r} in {column!r}, which is {fault}"
+            if cell
+            else (f"has no value in {column!r}")
+        )
+        others = f" ({bad.sum() - 1:,} more rows are unusable too)" * int(bad.sum() > 1)
+        raise InputError(
+            f"{option}: {rows.where(row)} {found}{others}. Give each row a number from 0 up{advice}."
+        )
+    return values
+
+
+def _cast(column: pa.ChunkedArray) -> Floats | None:
+    if pa.types.is_temporal(column.type):
+        return None
+    try:
+        column.slice(0, 100).cast(pa.float64(), safe=False)  # failing on every row is slow
+        return column.cast(pa.float64(), safe=False).to_numpy()
+    except pa.ArrowException:
+        return None
+
+
+def _holds(text: pa.ChunkedArray, mark: str) -> bool:
+    """Whether some cell has this mark where it can only be the decimal one."""
+    marked = text.filter(pc.match_substring_regex(text, rf"^[-+]?[\d., ']*\{mark}\d+$"))
+    grouped = pc.match_substring_regex(marked, rf"^[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+$")
+    return not pc.all(grouped, min_count=0).as_py()
+
+
+def _undecided(text: pa.ChunkedArray, mark: str) -> Bools:
+    """Cells such as 1,234, unless another cell shows the mark to be the decimal one."""
+    if _holds(text.slice(0, 1000), mark):
+        return np.zeros(len(text), bool)
+    either = cells.mask(pc.match_substring_regex(text, _EITHER % re.escape(mark)))
+    return either & (either.any() and not _holds(text, mark))
+
+
+def _parse(text: pa.ChunkedArray, angles: bool) -> tuple[Floats, Bools]:
+    pointed = pc.replace_substring(text, ",", ".")
+    plain = pc.match_substring_regex(pointed, _PLAIN)
+    values = pc.if_else(plain, pointed, None).cast(pa.float64()).to_numpy().copy()
+    unreadable = np.zeros(len(values), bool)
+    others = np.flatnonzero(~cells.mask(plain))
+    if len(others):
+        spellings, codes = cells.distinct(text.take(others))
+        typed = spellings.to_pylist()
+        values[others] = np.array([number(cell, angles) for cell in typed])[codes]
+        blank = np.array([bool(_BLANK.fullmatch(cell)) for cell in typed])[codes]
+        unreadable[others] = np.isnan(values[others]) & ~blank
+    return values, unreadable
+
+
+def number(cell: str, angles: bool = False) -> float:
+    """One number in any of the rarer spellings, or NaN."""
+    cell = unicodedata.normalize("NFKC", cell[:80]).strip().lstrip("'")
+    cell = re.sub("[\u2212\u2010-\u2014]", "-", cell)
+    cell = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", cell)
+    if re.match(_PLAIN, cell.replace(",", "."), re.ASCII):
+        return float(cell.replace(",", "."))
+    grouped = re.fullmatch(
+        r"([-+]?[1-9]\d{0,2}([ ',.])\d{3}(?:\2\d{3})*)(?!\2)(?:[.,](\d+))?", cell
+    )
+    if grouped:
+        return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
+    angle = _ANGLE.fullmatch(cell) if angles else None
+    if not angle:
+        return np.nan
+    before, *parts, after = angle.groups()
+    degrees, minutes, seconds = (float((part or "0").replace(",", ".")) for part in parts)
+    if max(minutes, seconds) > 60 or "O" in (before, after):  # Ost is east and Oeste is west
+        return np.nan
+    sign = -1 if {before, after} & set("-SW") else 1
+    return sign * (degrees + minutes / 60 + seconds / 3600)
