@@ -140,15 +140,13 @@ def _finished(task: _Task, solution: Solution) -> Solution:
     value = chosen.units if scenario.units is None else chosen.value
     bound = solution.optimality.bound
     assert bound is not None
-    proven = abs(value - bound) <= 2 * TOLERANCE and (
-        bound < 1 or value == bound or scenario.units is None
-    )
+    proven = abs(value - bound) <= 2 * TOLERANCE
     optimality = replace(
         solution.optimality, value=value, bound=value if proven else bound, proven=proven
     )
     shortfall = solution.shortfall
     if scenario.units is not None and not meets(chosen.value, scenario.target):
-        shortfall = _shortfall(task, optimality)
+        shortfall = _shortfall(task, value if proven else bound)
     sweep = _rising([row for row in rows if row.units != chosen.units], chosen)
     return replace(
         solution, sites=chosen.sites, optimality=optimality, sweep=sweep, shortfall=shortfall
@@ -181,11 +179,12 @@ def _rising(rows: list[SweepRow], chosen: SweepRow) -> tuple[SweepRow, ...]:
     return tuple(kept)
 
 
-def _shortfall(task: _Task, optimality: Optimality) -> Shortfall:
-    problem, beyond = task.problem, task.out_of_reach
-    if meets(share_within(np.where(beyond, np.inf, 0), problem.weight, 0), problem.scenario.target):
+def _shortfall(task: _Task, bound: float) -> Shortfall:
+    problem, beyond, target = task.problem, task.out_of_reach, task.problem.scenario.target
+    if meets(share_within(np.where(beyond, np.inf, 0), problem.weight, 0), target):
+        impossible = not meets(bound + 2 * TOLERANCE, target) and bound + 2 * TOLERANCE < 1
         advice = "Leave out --units to find how many units the target needs."
     else:
+        impossible = True
         advice = "Give a larger --radius, a lower --cover, or candidates nearer to those accidents."
-    impossible = not meets(optimality.bound, problem.scenario.target)
-    return Shortfall(impossible, optimality.bound, np.flatnonzero(beyond), advice)
+    return Shortfall(impossible, bound, np.flatnonzero(beyond), advice)

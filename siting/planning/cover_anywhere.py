@@ -9,12 +9,12 @@ from siting.model.places import SITE_DECIMALS, Sites
 from siting.planning.area import inside, pull_inside
 from siting.planning.problem import Problem
 from siting.planning.tidy import ROUNDING_M
-from siting.solvers.setcover.discs import Discs
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree
-from siting.solvers.maxcover.heaviest import heaviest_discs
+from siting.solvers.maxcover.heaviest import Appraisal, heaviest_discs
 from siting.solvers.maxcover.hilbert import hilbert_order
 from siting.solvers.maxcover.terrain import Pool
+from siting.solvers.setcover.discs import Discs
 from siting.solvers.tether import draw_in, tangents
 from siting.travel.straight import StraightLine
 
@@ -52,9 +52,12 @@ class Anywhere:
         middles = self.surface.embed(plan.places)
         return self._allowed(self._scatter(middles, count, ZOOMS[zoom] * self.scale_m, random))
 
-    def appraise(self, price: Floats, floor: float, effort: Effort) -> tuple[float, Pool]:
-        peaks = heaviest_discs(self.tree.points, price, self.chord_m, self.curvature, floor, effort)
-        return peaks.ceiling, self._allowed(peaks.sites)
+    def appraise(
+        self, price: Floats, units: int, floor: float, effort: Effort
+    ) -> tuple[Appraisal, Pool]:
+        points = self.tree.points
+        found = heaviest_discs(points, price, self.chord_m, self.curvature, units, floor, effort)
+        return found, self._allowed(found.sites)
 
     def contenders(self, price: Floats, least_worth: float) -> Pool | None:
         if (every := self._every_disc) is None:

@@ -8,7 +8,7 @@ from siting.model.travel import Spots
 from siting.planning.problem import Problem
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree
-from siting.solvers.maxcover.heaviest import heaviest_discs
+from siting.solvers.maxcover.heaviest import Appraisal, heaviest_discs
 from siting.solvers.maxcover.hilbert import hilbert_order
 from siting.solvers.maxcover.runs import Runs
 from siting.solvers.maxcover.terrain import Pool
@@ -57,13 +57,15 @@ class Listed:
         near = StraightLine(Sphere()).nearest(self.positions, middles, count)[0]
         return self.pool.take(np.unique(near[near >= 0]))
 
-    def appraise(self, price: Floats, floor: float, effort: Effort) -> tuple[float, Pool]:
+    def appraise(
+        self, price: Floats, units: int, floor: float, effort: Effort
+    ) -> tuple[Appraisal, Pool]:
         """Candidates outside the pool do no better than a site that may go anywhere."""
-        worth = price.sum()
+        found = Appraisal(0 * price, 0.0, np.empty((0, 3)), 0)  # true, and of no use
         if isinstance(self.travel, StraightLine):
             chord_m, curvature = self.travel.chord_m(self.radius), 1 / self.travel.surface.radius_m
-            worth = heaviest_discs(self.spots, price, chord_m, curvature, floor, effort).ceiling
-        return float(worth), self.pool.take(np.arange(0))
+            found = heaviest_discs(self.spots, price, chord_m, curvature, units, floor, effort)
+        return found, self.pool.take(np.arange(0))
 
     def contenders(self, price: Floats, least_worth: float) -> Pool | None:
         if not self.complete:

@@ -7,7 +7,7 @@ from siting.model.travel import Spots
 from siting.planning.area import pull_inside
 from siting.planning.cover_listed import rows_of
 from siting.planning.problem import Problem
-from siting.planning.tidy import ROUNDING_M
+from siting.planning.tidy import ROUNDING_M, tidy
 from siting.travel.straight import StraightLine
 
 BATCHES = 40
@@ -20,7 +20,8 @@ def with_spare_units(problem: Problem, sites: Sites, units: int) -> Sites:
     """
     if len(sites) >= units:
         return sites
-    travel, demand = problem.travel, problem.demand
+    assert problem.radius is not None
+    sites, travel, demand = tidy(problem, sites, problem.radius), problem.travel, problem.demand
     random, batch = np.random.default_rng(problem.effort.seed), (units - len(sites)) // BATCHES + 1
     cost = travel.nearest(travel.locate_sites(problem.study.existing + sites), demand.spots)[1][
         :, 0

@@ -100,7 +100,7 @@ class _Placed:
             rows = np.flatnonzero((site[:, 0] == unit) | (site[:, 1] == unit))
             if len(site) * len(self.spots) <= min(budget, SMALL_TABLE):
                 rows = np.arange(len(site))
-            is_first, is_second = site[rows].T == unit
+            is_first, is_second = unit == site[rows].T
             own = np.where(is_first, cost[rows, 0], np.where(is_second, cost[rows, 1], UNREACHABLE))
             other_site = np.where(is_first, site[rows, 1], site[rows, 0])
             other = np.where(is_first, cost[rows, 1], cost[rows, 0])

@@ -100,12 +100,13 @@ class Walk:
 
     def anneal(
         self, heat: tuple[float, float], sweeps: float, work: float, random: np.random.Generator,
-        effort: Effort,
+        effort: Effort, wander: bool = False,
     ) -> float:  # fmt: skip
         """Cool between two temperatures, end on the best plan seen, and return the work done.
 
         Temperatures are shares of what a lesser site covers alone. The walk ends after `sweeps`
         steps for each site or after `work`, and cools at the pace of whichever comes first.
+        One that may `wander` forgets the plans of its first half, and so can end on a worse one.
         """
         if not len(self.plan):
             return 0
@@ -117,6 +118,8 @@ class Walk:
         done, count, progress = 0, min(steps, 16), 0.0
         while progress < 1:
             temperature = unit * heat[0] * (heat[1] / heat[0]) ** progress
+            if wander and progress < 0.5:
+                best[:], tally[2] = self.plan, tally[0]
             draws = random.random((count, 3))
             _steps(arrays, self.state, self.plan, best, draws, temperature)
             done += count

@@ -75,8 +75,8 @@ class _Tree:
 
         relaxation = Relaxation(weight, self.typical[rows], node.price[rows], node.share)
         restarts, accuracy = (NODE_RESTARTS, 0.1) if self.nodes > 1 else (ROOT_RESTARTS, 0.02)
-        allowed = min((restarts - 1) * restart_work(reach), work / 2)
-        price = relaxation.improve(reach, units, self.enough - held, accuracy, allowed, effort)
+        restarts = int(min(restarts, work / 2 / restart_work(reach) + 1))
+        price = relaxation.improve(reach, units, self.enough - held, accuracy, restarts, effort)
         self.work += relaxation.work
         ceiling, share = relaxation.ceiling(reach, price), relaxation.share
         self._offer(np.append(opened, node.sites[np.argsort(-share, kind="stable")[:units]]))

@@ -22,19 +22,22 @@ WORK_PER_CALL = 2e8
 CORNERS = np.array([[-1.0, -1], [-1, 1], [1, -1], [1, 1]])
 
 
-class Peaks(NamedTuple):
-    ceiling: float  # no disc anywhere holds more
+class Appraisal(NamedTuple):
+    price: Floats  # lowered around the heaviest discs, where that tightens the bound
+    ceiling: float  # at those prices, no disc anywhere holds more
     sites: Floats  # the best found in each tile, where that is above the floor
+    work: float
 
 
 def heaviest_discs(
-    points: Floats, price: Floats, chord_m: float, curvature: float, floor: float, effort: Effort
-) -> Peaks:
+    points: Floats, price: Floats, chord_m: float, curvature: float, units: int, floor: float,
+    effort: Effort,
+) -> Appraisal:  # fmt: skip
     """Discs that hold more than `floor`. A tile that overruns its share of work is left looser."""
     priced = price > 0
     if not priced.any():
-        return Peaks(0.0, np.empty((0, 3)))
-    tree, price = PointTree(points[priced]), price[priced]
+        return Appraisal(price, 0.0, np.empty((0, 3)), 0)
+    tree, lowered, price = PointTree(points[priced]), price.copy(), price[priced]
     tiles, half, ceiling = *_whole_surface(tree.points, curvature), 0.0
     while True:
         middles, radii = np.empty((len(tiles), 3)), np.empty(len(tiles))
@@ -51,7 +54,7 @@ def heaviest_discs(
         tiles[:, 0] += steps[:, :1] * tiles[:, 1] + steps[:, 1:] * tiles[:, 2]
 
     tiles, reach, sizes = tiles[heavy], reach.take(heavy), reach.sums(np.ones(len(price)))[heavy]
-    found = np.zeros((len(tiles), 5))  # the best site, what it holds, and the tile's ceiling
+    found = np.zeros((len(tiles), 6))  # the best site, what it holds, the tile's ceiling, work
     found[:, 4] = most[heavy]
     loaded = np.column_stack([tree.points, price])
     allowed = 8 * sizes + WORK * np.sqrt(sizes) / max(np.sqrt(sizes).sum(), 1)
@@ -68,7 +71,26 @@ def heaviest_discs(
             )  # fmt: skip
 
     in_blocks(search, len(tiles), min(int(WORK_PER_CALL / allowed.max(initial=1)) + 1, 256))
-    return Peaks(max(ceiling, found[:, 4].max(initial=0)), found[found[:, 3] > floor, :3])
+    over = np.flatnonzero(found[:, 4] > floor)
+    ceiling = max(ceiling, found[found[:, 4] <= floor, 4].max(initial=0))
+    highest = reach.take(over).highest(found[over, 4])
+    lowered[priced], ceiling = _levelled(price, highest, units, ceiling)
+    work = 3 * found[:, 5].sum() + 400 * len(price) + 100 * len(reach.edges)
+    return Appraisal(lowered, ceiling, found[found[:, 3] > floor, :3], work)
+
+
+def _levelled(price: Floats, highest: Floats, units: int, least: float) -> tuple[Floats, float]:
+    """Scale prices so that no disc holds over a level. `highest` is the most around each point.
+
+    A lower level saves once for each unit, and costs the price that is taken away.
+    """
+    rows = np.flatnonzero(highest > least)
+    rows = rows[np.argsort(-highest[rows], kind="stable")]
+    paid_for = np.searchsorted((price[rows] / highest[rows]).cumsum(), units)
+    level = float(highest[rows[paid_for]]) if paid_for < len(rows) else least
+    lowered = price.copy()
+    lowered[rows] *= np.minimum(level / highest[rows], 1)
+    return lowered, level
 
 
 def _whole_surface(points: Floats, curvature: float) -> tuple[Floats, float]:
@@ -143,4 +165,4 @@ def _search_tile(
         for quarter in range(4):
             da, db = (quarter & 1) - 0.5, (quarter >> 1) - 0.5
             cells.append((a + da * half, b + db * half, half / 2, sure, stop, end))
-    found[4] = ceiling
+    found[4], found[5] = ceiling, work

@@ -18,7 +18,7 @@ class Ledger:
         self.grain = grain if grain > 10 * self.tolerance else 0.0
         self.step = max(self.grain - self.tolerance, self.tolerance)  # the least real improvement
         self.ceilings: list[Ceiling] = []
-        self.searched: list[tuple[int, float]] = []  # units, and what they cannot exceed
+        self.searched: list[tuple[float, float]] = []  # units, and what they cannot exceed
 
     def most(self, units: int) -> float:
         """No plan of this many units covers more, give or take the tolerance."""

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from siting.model.arrays import Ints
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.anneal import Annealer, Walk, sampled
 from siting.solvers.maxcover.branching import branch
 from siting.solvers.maxcover.terrain import Pool, Terrain
 
 ROWS_PER_UNIT, LEAST_ROWS = 250, 4000  # accidents that a walk over the whole pool looks at
-MELT = (0.12, 0.012)
+HEAT, COLD = (0.04, 0.11), 0.006  # see `Walk.anneal`
+SWEEPS = (250, 1200)
+BREADTH, LEAST_BREADTH = (12, 45), 15  # sites to choose from for each unit, and for how many
+CYCLE_WORK, CROSS_WORK = 5e8, 4e7
 SETTLE = (0.02, 0.002)  # at the first zoom; each further one halves it
 SETTLE_SWEEPS = 40
 SETUP_WORK = 60  # for each edge and accident, in making a pool ready for a walk
@@ -35,14 +39,27 @@ class Mover:
         annealer = Annealer(*sampled(pool.reach, weight, rows))
         return Walk(annealer, np.arange(len(others), len(pool))), pool
 
-    def remelt(
-        self, plan: Pool, others: Pool, units: int, sweeps: float, work: float, effort: Effort
-    ) -> Pool:
-        """Another plan of `units`, cooled from a heat at which little of this one is left."""
-        walk, pool = self.walk(plan, others, units)
-        walk.grow(units)
-        self.work += walk.anneal(MELT, sweeps, work, self.random, effort.part(0.6))
-        return self.settle(pool.take(walk.plan), work / 2, effort)
+    def evolve(
+        self, plan: Pool, ranked: Pool, rank: Ints, units: int, need: float, cycles: int,
+        work: float, effort: Effort,
+    ) -> Pool:  # fmt: skip
+        """Melt the plan, cool it again, and keep the better of old and new in each region.
+
+        Each cycle draws its heat and length, and how far down the `rank` of the sites it looks.
+        """
+        stop = self.work + work
+        for _ in range(cycles):
+            heat, sweeps, breadth = np.exp(self.random.uniform(*np.log([HEAT, SWEEPS, BREADTH]).T))
+            others = ranked.take(np.flatnonzero(rank < breadth * max(units, LEAST_BREADTH)))
+            walk, pool = self.walk(plan, others, units)
+            walk.grow(units)
+            allowed, part = min(work, CYCLE_WORK), effort.part(0.6)
+            self.work += walk.anneal((heat, COLD), sweeps, allowed, self.random, part, wander=True)
+            other = self.settle(pool.take(walk.plan), allowed / 2, effort)
+            plan = self.cross(plan, other, units, effort)
+            if self.work >= stop or effort.expired or self.covered(plan) >= need:
+                break
+        return plan
 
     def settle(self, plan: Pool, work: float, effort: Effort, zooms: int = 99) -> Pool:
         """No worse a plan, found by ever shorter moves judged on every accident."""
@@ -56,11 +73,13 @@ class Mover:
             plan = pool.take(walk.plan)
         return plan
 
-    def cross(self, plan: Pool, other: Pool, units: int, work: float, effort: Effort) -> Pool:
+    def cross(self, plan: Pool, other: Pool, units: int, effort: Effort) -> Pool:
         """The best that can be picked from the sites of two plans."""
         best, both, weight = max(plan, other, key=self.covered), plan + other, self.terrain.weight
         step = 1e-6 * weight.sum()
-        verdict = branch(both.reach, weight, units, self.covered(best) + step, step, work, effort)
+        verdict = branch(
+            both.reach, weight, units, self.covered(best) + step, step, CROSS_WORK, effort
+        )
         self.work += verdict.work
         return best if verdict.plan is None else both.take(verdict.plan)
 
@@ -72,8 +91,11 @@ class Mover:
         walk.grow(units - len(plan), need - self.covered(plan))
         return plan + pool.take(walk.plan)
 
-    def shrunk(self, plan: Pool, units: int = 0, need: float = -np.inf) -> Pool:
-        """The plan less its least useful sites, down to `units` while it covers `need`."""
+    def shrunk(self, plan: Pool, units: int = 0, need: float | None = -np.inf) -> Pool:
+        """The plan less its least useful sites, down to `units` while it covers `need`.
+
+        A need of None is all that it covers now.
+        """
         walk = Walk(Annealer(*plan.reach.merged(self.terrain.weight)), np.arange(len(plan)))
-        walk.shrink(units, need)
+        walk.shrink(units, walk.covered if need is None else need)
         return plan.take(walk.plan)

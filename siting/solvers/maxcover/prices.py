@@ -65,22 +65,23 @@ class Relaxation:
         return Ceiling(float((self.weight - price).sum()), reach.sums(price))
 
     def improve(
-        self, reach: Runs, units: int, enough: float, accuracy: float, work: float, effort: Effort
+        self, reach: Runs, units: int, enough: float, accuracy: float, restarts: int, effort: Effort
     ) -> Floats:
-        """The best prices seen, within about `work`.
+        """The best prices seen in up to this many restarts.
 
         Stops once they show that `units` cover less than `enough`, or once no prices could close
         more than the share `accuracy` of what is left to show.
         """
         self.share = np.append(self.share, np.zeros(len(reach) - len(self.share)))
         best, lowest = self.price, np.inf
-        for _ in range(int(work / restart_work(reach)) + 1):
+        for _ in range(restarts):
             self._restart(reach, min(units, len(reach)), effort)
             self.work += restart_work(reach)
             if (bound := self.ceiling(reach, self.price).at(units)) < lowest:
                 best, lowest = self.price, bound
             relaxed = (self.weight * np.minimum(reach.spread(self.share), 1)).sum()
-            if lowest < enough or lowest - relaxed < accuracy * (lowest - enough) or effort.expired:
+            close = accuracy and lowest - relaxed < accuracy * (lowest - enough)
+            if lowest < enough or close or effort.expired:
                 break
         return best
 

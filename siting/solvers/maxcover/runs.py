@@ -69,6 +69,10 @@ class Runs:
         """How many sets hold each number."""
         return self.spread(np.ones(len(self)))
 
+    def highest(self, values: Floats) -> Floats:
+        """For each number, the greatest value of the sets that hold it, or 0."""
+        return _highest(self.starts, self.edges, values, np.zeros(self.width))
+
     def transposed(self) -> Runs:
         """For each number, the sets that hold it."""
         sizes = np.zeros(self.width + 1, np.int64)
@@ -164,6 +168,16 @@ def _spread(starts: Ints, edges: Ints, values: Any, totals: Any) -> None:
     for at in range(1, len(totals)):
         running += totals[at]
         totals[at] = running
+
+
+@kernel
+def _highest(starts: Ints, edges: Ints, values: Floats, found: Floats) -> Floats:
+    for one in range(len(values)):
+        for run in range(starts[one], starts[one + 1], 2):
+            own, value = found[edges[run] : edges[run + 1]], values[one]
+            for at in range(len(own)):
+                own[at] = max(own[at], value)
+    return found
 
 
 @kernel

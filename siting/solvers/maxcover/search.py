@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from siting.compiled import in_threads
+from siting.model.arrays import Floats
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.branching import branch
 from siting.solvers.maxcover.ledger import Ledger
@@ -17,13 +18,14 @@ from siting.solvers.maxcover.moves import Mover
 from siting.solvers.maxcover.prices import Ceiling, Relaxation, restart_work
 from siting.solvers.maxcover.terrain import Pool, Terrain
 
-DEFAULT_WORK = 2.4e10  # array entries touched
-FIRST_WORK, LONGEST_WORK = 1.5e8, 2.4e9  # of one walk
-FIRST_SWEEPS = 150
+DEFAULT_WORK = 2.2e10  # array entries touched
+WORK_PER_UNIT = 5e8  # a small plan stops sooner, unless branching is closing in on a proof
+FIRST_WORK, LONGEST_WORK = 1.5e8, 1.5e9  # of one line in one round
 LINES = 2  # of search, side by side; not the thread count, which must change no result
 PATIENCE = 3  # rounds without progress
 FEWEST_NODES = 20  # branching that could not get this far is not begun
-PRICINGS = 2  # in each round, when the pool lacks some sites
+PRICINGS = 8  # the most in one round, when the pool lacks some sites
+PRICING_RESTARTS, MOST_RESTARTS = 4, 40
 
 
 class Outcome(NamedTuple):
@@ -37,7 +39,9 @@ def most_covered(
     terrain: Terrain, units: int, effort: Effort, report: Callable[[Outcome], None]
 ) -> Outcome:
     """Up to `units` sites: fewer only if more would add nothing."""
-    return _Search(terrain, units, np.inf, effort, report).run()
+    search = _Search(terrain, units, np.inf, effort, report)
+    best = search.run()
+    return best._replace(plan=search.mover.shrunk(best.plan, need=None))
 
 
 def fewest_units(
@@ -54,41 +58,43 @@ class _Search:
     ) -> None:  # fmt: skip
         self.terrain, self.need, self.effort, self.report = terrain, need, effort, report
         self.ledger, self.pool = Ledger(terrain.weight), terrain.pool
+        if terrain.complete:
+            self.ledger.searched.append((np.inf, self.pool.reach.covered(terrain.weight)))
         self.movers = [
             Mover(terrain, one) for one in np.random.default_rng(effort.seed).spawn(LINES)
         ]
         self.mover = self.movers[0]
-        self.core = self.pool  # the sites that prices have not ruled out of a better trial
+        self.rank = np.zeros(len(self.pool), int)  # by worth at the latest prices
         self.relaxation: Relaxation | None = None
-        self.proof: tuple[np.ndarray, Ceiling] | None = (
-            None  # the best prices for the open question
-        )
-        self.units = units  # of the trial
+        self.proof: tuple[Floats, Ceiling] | None = None  # the best prices for the open question
+        self.units = units  # of the trial, and of each line's own plan
         self.plan = self.trial = self.mover.grown(self.pool.take(np.arange(0)), units, need)
+        self.lines = [self.trial] * LINES
         self._offer(self.plan)
 
     def run(self) -> Outcome:
         level, idle, branching = 0, 0, True
-        while not self._outcome().proven and self._allowed(idle):
+        while not self._outcome().proven and self._allowed(idle, branching):
             work = min(FIRST_WORK * 2**level, LONGEST_WORK)
             before = self.units, self.mover.covered(self.trial)
-            self._improve(FIRST_SWEEPS * 2.0**level, work)
+            self._improve(2**level, work)
             if not self._outcome().proven:
                 self._price(work)
             gap = self._gap()
-            if not self._outcome().proven and branching:
-                self._branch(2 * work)
-                branching = level < 2 or self._gap() < 0.6 * gap or self.effort.deadline is not None
+            if not self._outcome().proven and (branching or idle >= PATIENCE):
+                self._branch(FIRST_WORK * 2 ** min(level + 1, 12 if self.effort.deadline else 5))
+                branching = level < 2 or self._gap() < 0.6 * gap
             moved = before != (self.units, self.mover.covered(self.trial))
             idle = 0 if moved or (branching and level >= 2) else idle + 1
             level = min(level + 1, 20)
         return self._outcome()
 
-    def _allowed(self, idle: int) -> bool:
-        if self.mover.covered(self.plan) < self.need < np.inf or not self.units:
+    def _allowed(self, idle: int, branching: bool) -> bool:
+        if self.mover.covered(self.plan) < self.need < np.inf or not len(self.plan):
             return False
         work = sum(mover.work for mover in self.movers)
-        return self.effort.allows(np.inf if idle >= PATIENCE else work, DEFAULT_WORK)
+        limit = DEFAULT_WORK if branching else min(DEFAULT_WORK, WORK_PER_UNIT * self.units)
+        return self.effort.allows(np.inf if idle >= PATIENCE else work, limit)
 
     def _outcome(self) -> Outcome:
         covered = self.mover.covered(self.plan)
@@ -116,59 +122,77 @@ class _Search:
             self.plan = self.mover.shrunk(plan, need=self.need)
             self.units = len(self.plan) - 1
             self.trial = self.mover.shrunk(self.plan, self.units)
-            self.core = self.pool
+            self.lines = [self.trial] * LINES
         elif covered > self.mover.covered(self.trial):
             self.trial = plan
             if self.need == np.inf:
                 self.plan = plan
         self.report(self._outcome())
 
-    def _improve(self, sweeps: float, work: float) -> None:
+    def _improve(self, cycles: int, work: float) -> None:
         """Anneal, and go on with fewer units for as long as that meets the need."""
-        units = -1
-        while units != self.units and not self._outcome().proven and self.units:
-            units, effort = self.units, self.effort.part(0.4)
-            plans = in_threads(
-                lambda mover: mover.remelt(self.trial, self.core, units, sweeps, work, effort),  # noqa: B023
-                self.movers,
+        effort = self.effort.part(0.5)
+
+        def evolve(line: int) -> Pool:
+            return self.movers[line].evolve(
+                self.lines[line], self.pool, self.rank, self.units, self.need, cycles, work, effort
             )
-            best = self.trial
-            for plan in plans:
-                best = self.mover.cross(best, plan, units, work / 8, self.effort)
+
+        units = None
+        while units != self.units and not self._outcome().proven and not effort.expired:
+            units, best = self.units, self.trial
+            self.lines = in_threads(evolve, range(LINES))
+            for plan in self.lines:
+                best = self.mover.cross(best, plan, units, self.effort)
             self._offer(best)
-            if effort.expired:
-                break
 
     def _price(self, work: float) -> None:
-        terrain, weight = self.terrain, self.terrain.weight
         if self.relaxation is None:
             lesser = self.mover.shrunk(self.plan, len(self.plan) - 1)
             marginal = self.mover.covered(self.plan) - self.mover.covered(lesser)
-            marginal = max(marginal, weight.sum() / max(self.units, 1) / 100)
-            self.relaxation = Relaxation.start(self.pool.reach, weight, marginal)
-        relaxation = self.relaxation
-        for _ in range(1 if terrain.complete else PRICINGS):
-            (units, enough), reach = self._question(), self.pool.reach
-            allowed = min(max(work / 2, 3 * restart_work(reach)), 40 * restart_work(reach))
-            relaxation.work, effort = 0, self.effort.part(0.4)
-            aim = enough if terrain.complete else enough - 0.05 * (self.ledger.most(units) - enough)
-            price = relaxation.improve(reach, units, aim, 0.02, allowed, effort)
-            self.mover.work += relaxation.work
-            ceiling = pooled = relaxation.ceiling(reach, price)
-            wanted = min(self.need, self.mover.covered(self.trial))
-            core = np.flatnonzero(pooled.worth >= pooled.least_worth(self.units, wanted))
-            self.core = self.pool.take(core)
-            if not terrain.complete:
-                floor = max(pooled.worth.max(), (enough - pooled.unpriced) / units * (1 - 1e-9))
-                worth, found = terrain.appraise(price, floor, self.effort)
-                ceiling = Ceiling(pooled.unpriced, np.array([worth]), repeats=True)
-                self.pool, self.core = self.pool + found, self.core + found
+            marginal = max(marginal, self.ledger.total / self.units / 100)
+            self.relaxation = Relaxation.start(self.pool.reach, self.terrain.weight, marginal)
+        stop = self.mover.work + work
+        for _ in range(1 if self.terrain.complete else PRICINGS):
+            (units, enough), spent = self._question(), self.relaxation.work
+            if self.terrain.complete:
+                price, ceiling = self._price_pool(self.relaxation, units, enough, work)
+            else:
+                price, ceiling = self._price_beyond_pool(self.relaxation, units, enough)
+            self.mover.work += self.relaxation.work - spent
+            self.rank = np.argsort(
+                np.argsort(-self.pool.reach.sums(self.relaxation.price), kind="stable")
+            )
             self.ledger.ceilings.append(ceiling)
             if self.proof is None or ceiling.at(units) < self.proof[1].at(units):
                 self.proof = price, ceiling
             self.report(self._outcome())
-            if self._outcome().proven or self.effort.expired:
+            if self._outcome().proven or self.effort.expired or self.mover.work > stop:
                 break
+
+    def _price_pool(
+        self, relaxation: Relaxation, units: int, enough: float, work: float
+    ) -> tuple[Floats, Ceiling]:
+        reach = self.pool.reach
+        restarts = int(np.clip(work / restart_work(reach), PRICING_RESTARTS, MOST_RESTARTS))
+        price = relaxation.improve(reach, units, enough, 0.02, restarts, self.effort.part(0.4))
+        return price, relaxation.ceiling(reach, price)
+
+    def _price_beyond_pool(
+        self, relaxation: Relaxation, units: int, enough: float
+    ) -> tuple[Floats, Ceiling]:
+        """Sites that prove to be worth more than any in the pool join it."""
+        reach, effort = self.pool.reach, self.effort.part(0.25)
+        price = relaxation.improve(reach, units, -np.inf, 0, PRICING_RESTARTS, effort)
+        pooled = relaxation.ceiling(reach, price)
+        floor = float(np.sort(pooled.worth)[-min(units, len(reach))])
+        if units == self.units:  # no need to look closer than it takes to end the search
+            floor = max(floor, (enough - pooled.unpriced) / units * (1 - 1e-9))
+        appraisal, found = self.terrain.appraise(price, units, floor, self.effort.part(0.7))
+        self.pool += found
+        relaxation.work += appraisal.work
+        unpriced = float((self.terrain.weight - appraisal.price).sum())
+        return appraisal.price, Ceiling(unpriced, np.array([appraisal.ceiling]), repeats=True)
 
     def _branch(self, work: float) -> None:
         assert self.proof is not None

@@ -9,6 +9,7 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.solvers.effort import Effort
+from siting.solvers.maxcover.heaviest import Appraisal
 from siting.solvers.maxcover.runs import Runs
 
 
@@ -39,8 +40,10 @@ class Terrain(Protocol):
     def around(self, plan: Pool, zoom: int, random: np.random.Generator) -> Pool:
         """Allowed sites near to those of the plan, nearer at each level."""
 
-    def appraise(self, price: Floats, floor: float, effort: Effort) -> tuple[float, Pool]:
-        """At least the price that any one site reaches, and some that reach over `floor`."""
+    def appraise(
+        self, price: Floats, units: int, floor: float, effort: Effort
+    ) -> tuple[Appraisal, Pool]:
+        """The most price that any one site reaches, and some sites that reach over `floor`."""
 
     def contenders(self, price: Floats, least_worth: float) -> Pool | None:
         """Stand-ins that between them do as well as each site worth this much; None if too many."""
