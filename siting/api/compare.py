@@ -68,7 +68,9 @@ def compare(sources: Any, *, progress: Progress | None = None, **options: Any) -
         inputs = [Path(each, PLAN_FILE) for each in sources if not isinstance(each, Plan)]
     progress("Comparing")
     basis = replace(basis, public=any(e.options.get("public") for e in entries) or basis.public)
-    standings, marks = standings_of(entries, basis.radius and basis.radius.value, basis.seed)
+    standings, marks = standings_of(
+        entries, basis.radius.value if basis.radius else None, basis.seed
+    )
     typed = [each if isinstance(each, Plan) else str(each) for each in sources]
     command = compare_command(typed, scenario_of(given), list(given))
     compared = Compared(basis.name or name, command, basis, standings, marks, tuple(notices))
@@ -208,7 +210,7 @@ def _saved(entry: Entry, basis: Scenario, progress: Progress) -> Study:
     return Study(
         accidents,
         intake_of(accidents),
-        crs=entry.travel.geometry and entry.travel.geometry.crs,
-        held_out=entry.held_out and entry.held_out.accidents,
+        crs=entry.travel.geometry.crs if entry.travel.geometry else None,
+        held_out=entry.held_out.accidents if entry.held_out else None,
         roads=roads,
     )

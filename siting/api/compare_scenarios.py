@@ -21,7 +21,7 @@ from siting.planning.planner import make_plan, travel_for
 
 # What the plans must share to be compared fairly, beside the radius.
 BASIS_OPTIONS = ("accidents", *READING_OPTIONS, "holdout", *TRAVEL_OPTIONS, *LIMIT_OPTIONS)
-_FOR_EVERY_PAGE = ("public", "tiles")
+_FOR_EVERY_PLAN = ("public", "tiles", "seed")
 _ONLY_FOR_PLANNING = {"method"}.union(*(method.honours for method in METHODS.values()))
 _ONLY_FOR_PLANNING -= METHODS["given"].honours
 
@@ -89,15 +89,13 @@ def _settings(file: ScenarioFile, name: str, given: Settings) -> Settings:
     if own.get("sites") and not all((shared | other).get("sites") for other in file.own.values()):
         shared = {key: value for key, value in shared.items() if key not in _ONLY_FOR_PLANNING}
     return (
-        shared | own | {key: given[key] for key in _FOR_EVERY_PAGE if key in given} | {"name": name}
+        shared | own | {key: given[key] for key in _FOR_EVERY_PLAN if key in given} | {"name": name}
     )
 
 
 def _basis(file: ScenarioFile, settings: dict[str, Settings], given: Settings) -> Scenario:
     """The shared settings. One that only the scenarios state counts when all state the same."""
-    basis = {
-        key: file.shared.get(key) for key in (*BASIS_OPTIONS, *_FOR_EVERY_PAGE, "seed", "name")
-    }
+    basis = {key: file.shared.get(key) for key in (*BASIS_OPTIONS, *_FOR_EVERY_PLAN, "name")}
     for key in BASIS_OPTIONS:
         stated = [own.get(key) for own in settings.values()]
         if all(value == stated[0] for value in stated):
@@ -151,12 +149,8 @@ def _check_basis(
                 f"Scenario {name!r} has no matrix, so the shared one cannot measure it."
             )
     if any(apart.values()):
-        unsited = dict.fromkeys(["candidates", "existing"]) | {
-            "candidates_only": (),
-            "existing_only": (),
-        }
         try:
-            method_for(replace(basis, sites="", **unsited))
+            method_for(replace(basis, sites="", candidates=None, candidates_only=()))
         except InputError as error:
             raise InputError(f"The shared settings cannot measure every plan: {error}") from None
 

@@ -108,7 +108,7 @@ def entry_of(document: dict[str, Any], planning: Served, held_out: Served | None
             np.array([np.inf if site.capacity is None else site.capacity for site in sites]),
         ),
         met=record.met,
-        among=record.optimality and record.optimality.among,
+        among=record.optimality.among if record.optimality else None,
         options={name: scenario[name] for name in Scenario.of([], known).given()},
         travel=TravelModel(
             record.metrics.unit,

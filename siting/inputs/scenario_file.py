@@ -103,8 +103,8 @@ def _settings(table: dict[str, Any], path: Path, where: str) -> Settings:
             raise InputError(f"{where}: {key!r} belongs on the command, as --{name}.")
         if name != "accidents" and name not in OPTIONS:
             advice = suggest(name, ["accidents", "scenarios", *OPTIONS])
-            if isinstance(value, dict) and advice.startswith("Choose"):
-                advice = f"Is it a scenario? {_SHAPE}"
+            if isinstance(value, dict) and not advice.startswith("Did you mean 'scenarios'"):
+                advice = f"If it is a scenario: {_SHAPE} Otherwise: {advice}"
             raise InputError(f"{where}: there is no key {key!r}. {advice}")
         if name in settings:
             raise InputError(f"{where}: {key!r} is given twice; keep one.")

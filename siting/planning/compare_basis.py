@@ -142,7 +142,7 @@ def measured_again(
         ]
 
     line = travel if isinstance(travel, StraightLine) else None
-    geometry = line and Geometry(line.surface.crs, line.per_m, line.delay_min)
+    geometry = Geometry(line.surface.crs, line.per_m, line.delay_min) if line else None
     model = TravelModel(travel.unit, travel.description, geometry, {})
     apart = [None] * len(entries) if held_out is None else served(held_out)
     return [

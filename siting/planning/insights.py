@@ -22,9 +22,9 @@ def gather_insights(problem: Problem, sites: Sites, service: Service) -> Insight
     stepwise = problem.scenario.nearest_serves
     opens = stepwise and sites.existing.sum() == len(today)
     return Insights(
-        before=before and measure(before, accidents, unit, radius),
+        before=measure(before, accidents, unit, radius) if before else None,
         groups=group_figures(accidents, service, unit, radius, before),
-        opening=opening_steps(problem, sites, service, before and before.travel) if opens else (),
+        opening=opening_steps(problem, sites, service, before) if opens else (),
         closing=closing_steps(problem, sites) if stepwise else (),
         holdout=_holdout(problem, sites),
     )
@@ -78,7 +78,7 @@ def _holdout(problem: Problem, sites: Sites) -> Holdout | None:
     return Holdout(
         service,
         measure(service, held_out, unit, radius),
-        before and measure(before, held_out, unit, radius),
+        measure(before, held_out, unit, radius) if before else None,
         group_figures(held_out, service, unit, radius, before),
     )
 

@@ -33,7 +33,7 @@ def closing_steps(problem: Problem, sites: Sites) -> tuple[UnitStep, ...]:
 
 
 def opening_steps(
-    problem: Problem, sites: Sites, service: Service, before: Floats | None
+    problem: Problem, sites: Sites, service: Service, before: Service | None
 ) -> tuple[UnitStep, ...]:
     """Measured backwards from the whole plan, so that a step visits only the accidents it moves."""
     new, existing = np.flatnonzero(~sites.existing), np.flatnonzero(sites.existing)
@@ -65,7 +65,7 @@ def _opening_order(
     spots: Spots,
     service: Service,
     by_site: Ints,
-    before: Floats | None,
+    before: Service | None,
     new: Ints,
 ) -> Ints:
     if len(new) > MOST_GREEDY:
@@ -75,7 +75,7 @@ def _opening_order(
     rows, weight = _sample(by_site, problem.weight)
     sampled = problem.spots[rows]
     costs = in_threads(lambda spot: problem.travel.nearest(spot[None], sampled)[1][:, 0], spots)
-    current = np.full(len(rows), np.inf) if before is None else before[rows]
+    current = np.full(len(rows), np.inf) if before is None else before.travel[rows]
     return _greedy(np.array(costs), current, weight, problem.radius)
 
 
@@ -130,7 +130,7 @@ def _tallies(
 ) -> Floats:
     """For each bin: all its weight, that beyond the radius, that unreachable, and total travel."""
 
-    def total(values: Floats, rows: slice | Ints = slice(None)) -> Floats:
+    def total(values: Floats, rows: slice | Ints = slice(None)) -> Floats | Ints:
         return (
             values[rows].sum(keepdims=True)
             if bins is None

@@ -90,24 +90,20 @@ def _tag(identity: Any) -> str:
 
 
 def _write_tables(result: Result, folder: Path) -> None:
-    sites = pa.Table.from_pylist(site_records(result))
-    for name in ("lon", "lat"):
-        degrees = pa.array(map(_degrees, sites[name].to_pylist()))
-        fixed = degrees.cast(pa.decimal128(SITE_DECIMALS + 3, SITE_DECIMALS))
-        sites = sites.set_column(sites.column_names.index(name), name, fixed)
-    write_csv(folder / "sites.csv", sites)
+    sites = [site | _degrees(site) for site in site_records(result)]
+    write_csv(folder / "sites.csv", pa.Table.from_pylist(sites))
     write_csv(folder / ASSIGNMENTS_FILE, assignment_table(result))
     write_csv(folder / "skipped.csv", skipped_table(result.study.intake))
     if (holdout := holdout_table(result)) is not None:
         write_csv(folder / HOLDOUT_FILE, holdout)
 
 
-def _degrees(value: float) -> str:
-    return f"{value:.{SITE_DECIMALS}f}"
+def _degrees(site: Record) -> dict[str, str]:
+    return {axis: f"{site[axis]:.{SITE_DECIMALS}f}" for axis in ("lon", "lat")}
 
 
 def _point(site: Record) -> Record:
-    position = [msgspec.Raw(_degrees(site[axis])) for axis in ("lon", "lat")]
+    position = [msgspec.Raw(degrees) for degrees in _degrees(site).values()]
     return {"type": "Point", "coordinates": position}
 
 

@@ -33,7 +33,7 @@ def write_folder(folder: Path, write: Callable[[Path], None], inputs: Iterable[P
         target = folder.resolve()
         if target.exists() and not target.is_dir():
             raise InputError(f"{folder} is a file. Give --out a folder.")
-        with FileLock(_lock_path(target)):
+        with FileLock(_lock_path(target), mode=0o666):
             work = _work_area(target)
             _clear(work, target)  # what a killed run left
             try:

@@ -1,11 +1,11 @@
 """The short account of a plan that the terminal shows."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
 
-from siting.model.options import quantity
 from siting.model.result import Result
+from siting.model.scenario import Scenario
 from siting.model.text import printable
 from siting.report import sentences
 from siting.report.naming import command
@@ -79,16 +79,12 @@ def _next_step(result: Result) -> list[str]:
         return []
     rounded = float(f"{p90:.1g}")
     if result.metrics.unit == "min":
-        radius = f"{max(round(p90), 1)}min"
+        radius = f"{math.ceil(p90)}min"
     else:
         radius = f"{rounded / 1000:.0f}km" if rounded >= 1000 else f"{max(rounded, 10):.0f}m"
-    question = replace(
-        result.scenario,
-        radius=quantity("m", "min", example="8km")(radius),
-        max_units=type(result.scenario).max_units,
-        explain=False,
-        **dict.fromkeys(["method", "choose_k", "starts", "max_iter", "init", "name"]),
-    )
+    dropped = ("method", "choose_k", "max_units", "explain", "starts", "max_iter", "init", "name")
+    kept = {name: value for name, value in result.scenario.given().items() if name not in dropped}
+    question = Scenario.of(result.scenario.accidents, kept | {"radius": radius})
     return [
         f"For the fewest units that reach every accident within {radius}:",
         f"  {command(question)}",

@@ -30,6 +30,7 @@ Siting.startComparison = function (maps, { map: data, others, shown }) {
   views.forEach((view, side) => {
     view.plan = { ...view.plan, sites: [data.plan, ...others].flatMap((plan) => plan.sites) }; // what `fit` takes in
     view.on.areas = false;
+    view.legend.signature = null; // so that its ticks are drawn again
     choices[side].selectedIndex = side && shown;
     choices[side].onchange = () => show(side);
     view.map.on("moveend", follow(view.map, maps[1 - side]));

@@ -1,0 +1,134 @@
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from siting.model.result import Choice, Optimality, Shortfall
+from siting.model.scenario import Scenario
+from siting.report import sentences
+from siting.report.summary import summary
+from siting.report.wording import format_share, format_travel
+from tests.measured import measured
+
+KM = 1 / 111.19508  # degrees along the equator
+ROW = [(10 + km * KM, 0) for km in (0, 1, 2, 9)]
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [
+        (1, "100%"),
+        (0, "0%"),
+        (0.5, "50.0%"),
+        (0.29, "29.0%"),
+        (0.8734, "87.3%"),
+        (0.9996, "99.96%"),
+        (0.8996, "89.96%"),
+        (0.0001, "0.01%"),
+        (1 - 1e-15, "99.9999%"),
+        (1e-12, "0.0001%"),
+    ],
+)
+def test_a_share_never_rounds_up_to_a_whole_percent_or_down_to_none(share, text):
+    assert format_share(share) == text
+
+
+def test_travel_takes_a_fitting_unit():
+    shown = [format_travel(value, "m") for value in (640.2, 999.7, 4410, 9999, 1_234_500)]
+    assert shown == ["640 m", "1.00 km", "4.41 km", "10.0 km", "1,234.5 km"]
+    assert format_travel(6.44, "min") == "6.4 min"
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"units": 1}, "1 unit serves 4 accidents at a mean distance of 3.00 km and a worst of 9.00 km."),
+        ({"radius": "10km"}, "1 unit reaches all 4 accidents within 10 km."),
+        ({"units": 1, "radius": "3km"}, "1 unit reaches 75.0% of 4 accidents within 3 km."),
+        (
+            {"radius": "3km", "cover": "90%"},
+            "The target of 90% within 3 km is not met: 1 unit reaches 75.0% of 4 accidents within 3 km.",
+        ),
+        (
+            {"units": 1, "radius": "3km", "busy": "20%"},
+            "1 unit can expect to reach 60.0% of 4 accidents within 3 km.",
+        ),
+    ],
+)  # fmt: skip
+def test_headline(options, said):
+    assert sentences.headline(measured(ROW, ROW[:1], **options)) == said
+
+
+def test_held_out_accidents_lead():
+    result = measured(ROW, ROW[:1], held_out=ROW[2:], units=1, radius="3km")
+    assert summary(result).startswith("1 unit reaches 50.0% of 2 held-out accidents within 3 km.")
+    assert "Planning data: 75.0% within 3 km" in summary(result)
+
+
+def test_existing_units_that_meet_the_target_are_listed():
+    result = measured(ROW, [], existing=ROW[:2], radius="10km")
+    said = summary(replace(result, optimality=Optimality("units", 0, 0, True)))
+    assert said.startswith("The 2 existing units reach all 4 accidents within 10 km.\n0 new units")
+    assert "Existing units: Unit 1 and Unit 2." in said
+
+
+@pytest.mark.parametrize(
+    ("optimality", "said"),
+    [
+        (Optimality("units", 2, 2, True), "2 units, and no plan can do it with fewer."),
+        (Optimality("units", 2, 1), "2 units; at least 1 is needed."),
+        (
+            Optimality("units", 2, 2, True, "candidates"),
+            "2 units, and no plan from these candidates can do it with fewer.",
+        ),
+        (Optimality("covered", 0.8, 0.83121), "No plan of 2 units can reach more than 83.2%."),
+        (Optimality("covered", 0.8, 0.999412), "No plan of 2 units can reach more than 99.9412%."),
+        (Optimality("covered", 0.8, 1), "Another plan of 2 units might reach more."),
+        (
+            Optimality("total", 1000, 996.99),
+            "No plan of 2 units can lower the mean distance by more than 0.31%.",
+        ),
+        (Optimality("max", 5, 5, True), "No plan of 2 units has a lower worst distance: this is proven."),
+        (Optimality("cost", 1500, 1399.5), "A cost of 1,500; no plan can do it for under 1,399."),
+    ],
+)  # fmt: skip
+def test_proof_claims_no_more_than_the_bound(optimality, said):
+    assert sentences.proof(replace(measured(ROW, ROW[:2]), optimality=optimality)) == said
+
+
+def test_impossible_is_said_only_when_proven():
+    result = measured(ROW, ROW[:1], radius="3km")
+    assert "impossible" not in summary(result)
+    assert "Out of reach of this plan: 1 accident (id 4)." in summary(result)
+    proven = replace(result, shortfall=Shortfall(True, 0.75, np.array([3])))
+    assert "is impossible.\nNo plan can cover more than 75.0%." in summary(proven)
+
+
+def test_an_elbow_offers_a_radius_to_try():
+    result = replace(measured(ROW, ROW[:1], starts=3, seed=2), choice=Choice("elbow", clear=False))
+    assert "not a clear one" in summary(result)
+    assert summary(result).endswith("  siting plan crashes.csv --radius 9km --seed 2")
+
+
+def test_users_text_cannot_steer_the_terminal():
+    result = measured(ROW, [], existing=ROW[:1], names=["a\x1b[2J\n\u202eb [bold]"])
+    assert r"Existing units: a\x1b[2J\n\u202eb [bold]." in summary(result)
+
+
+def test_the_command_has_every_option_and_no_machine_path(tmp_path, monkeypatch):
+    (here := tmp_path / "work").mkdir()
+    monkeypatch.chdir(here)
+    options = {
+        "existing": tmp_path / "stations.csv",
+        "weight": {"severity": {"Fatal": 10, "Slight": 1}},
+        "only": {"district": ["Bury", "Old Town"]},
+        "within": (-3, 53.5, -2, 54),
+        "public": True,
+    }
+    said = sentences.command(Scenario.of(here / "in" / "my crashes.csv", options))
+    assert shlex.split(said) == [
+        *("siting", "plan", "in/my crashes.csv", "--existing", "stations.csv"),
+        *("--weight", "severity:Fatal=10,Slight=1", "--only", "district=Bury,Old Town"),
+        *("--within=-3,53.5,-2,54", "--public"),
+    ]
