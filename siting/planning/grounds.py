@@ -154,9 +154,9 @@ def setting_of(problem: Problem) -> Setting:
 
 
 def meter_for(problem: Problem, share_of_time: float = 1.0, timed: bool = True) -> Meter:
-    """The default work grows with the spots: little for a few, 16 s for a city, 36 s at most."""
+    """The default work grows with the spots: little for a few, 18 s for a city, 32 s at most."""
     spots = len(problem.demand.spots)
-    seconds = min(0.5 + spots / 25, 16) + min(spots / 5000, 20)
+    seconds = min(0.5 + spots / 25, 8) + min(spots / 300, 10) + min(spots / 6000, 14)
     effort = problem.effort.part(share_of_time) if timed else replace(problem.effort, deadline=None)
     return Meter.start(effort, seconds * SECOND)
 

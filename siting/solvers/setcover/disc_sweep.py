@@ -14,6 +14,7 @@ from siting.model.arrays import Floats, Ints
 
 Vector = tuple[float, float, float]
 FULL_TURN = 4.0  # angles are measured along a diamond, which needs no trigonometry
+TWIN_M = 1e-6  # a point this near the pivot has no direction that arithmetic can trust
 WINDOW = 256  # with more sites or gaps than this, a step looks at only so many
 
 
@@ -141,8 +142,9 @@ def _turn(grid: Grid, pivot: Vector, radius: float, count: int, turn: Turn) -> i
         step = _minus(_at(points, point), pivot)
         # The point is inside while x cos + y sin is at least `need`.
         x, y, need = _dot(step, east), _dot(step, north), _dot(step, step) * slope
-        room, inside = x * x + y * y - need * need, need <= 0
-        if room > 1e-16 * need * need:
+        room, twin = x * x + y * y - need * need, _dot(step, step) < TWIN_M**2
+        inside = twin or need <= 0
+        if room > 1e-16 * need * need and not twin:
             half = np.sqrt(room)
             enters = _angle(x * need + y * half, y * need - x * half)
             leaves = _angle(x * need - y * half, y * need + x * half)
@@ -246,7 +248,7 @@ def lighten(
                 load[point], values = most, lightened
                 _put(centres, point, centre)
             elif most > 1 + 1e-9:
-                for index in range(_near(grid, centre, radius + 1e-6, turn.near)):
+                for index in range(_near(grid, centre, radius + 3 * TWIN_M, turn.near)):
                     lightened[turn.near[index]] /= most
             else:
                 break

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from siting.model.arrays import Ints
 from siting.solvers.setcover.ground import Ground, Plan
 from siting.solvers.setcover.meter import SECOND, Meter
-from siting.solvers.setcover.refute import refute
+from siting.solvers.setcover.refute import refute, with_cuts
 from siting.solvers.setcover.set_bound import Relaxation
 
 
@@ -22,6 +23,8 @@ class Fewest:
         self.bound = 1
         self._stride = len(self.plan) // 8 + 1
         self._relaxation: Relaxation | None = None
+        self._binding: Ints | None = None  # the plain relaxation's rows, once it has done its best
+        self._cutting = False
 
     @property
     def gap(self) -> int:
@@ -30,13 +33,17 @@ class Fewest:
     def solve(self, known_bound: int = 1) -> tuple[Plan, int]:
         self.bound, meter = known_bound, self.meter
         work = 0.02 * SECOND + 30 * self.ground.least_work
-        self._descend(meter.part(min(6 * work, meter.share(0.3))), work / 2)
+        self._descend(meter.part(min(4 * work, meter.share(0.4))), work / 2)
+        if self.gap:
+            self._relaxation = Relaxation(self.ground.family(self.radius, self.weight, meter))
+            self._relaxation.improve(meter)
+            self.bound = max(self.bound, self._relaxation.units)
         while self.gap and meter.running:
-            self._relax(meter.part(min(2 * work, meter.share(0.5))))
-            self._descend(meter.part(2 * work), work)
-            self._branch(meter.part(2 * work))
-            work *= 2
-        self._relax(meter, at_least_once=True)
+            turn = min(work, max(meter.share(0.2), work / 8))
+            self._relax(meter.part((4 if self._cutting else 2) * turn))
+            self._descend(meter.part((1 if self._cutting and self._relaxation else 2) * turn), turn)
+            self._branch(meter.part((0.5 if self._relaxation else 4) * turn))
+            work = 2 * turn
         return self.ground.settle(self.plan, self.radius, meter), self.bound
 
     def _descend(self, meter: Meter, patience: float) -> None:
@@ -54,24 +61,25 @@ class Fewest:
             if not covered or allowed.spent > patience / 4:
                 self._stride = max(self._stride // 2, 1)
 
-    def _relax(self, meter: Meter, at_least_once: bool = False) -> None:
-        if not self.gap or (self._relaxation and at_least_once):
-            return
-        if not self._relaxation:
-            self._relaxation = Relaxation(self.ground.family(self.radius, self.weight, meter))
-            self._relaxation.improve(meter)
-        relaxation = self._relaxation
-        while relaxation.units < len(self.plan) and meter.running and not relaxation.spent:
-            self.report(len(self.plan), max(self.bound, relaxation.units))
+    def _relax(self, meter: Meter) -> None:
+        """Raise the bound by the plain relaxation, then by cuts, for as long as either promises."""
+        while self.gap and meter.running and (relaxation := self._relaxation):
+            self.report(len(self.plan), self.bound)
             relaxation.improve(meter)
-        self.bound = max(self.bound, relaxation.units)
+            self.bound = max(self.bound, relaxation.units)
+            if self.gap and not relaxation.may_exceed(self.bound):
+                self._relaxation = None
+                if not self._cutting:
+                    self._binding, self._cutting = relaxation.binding, True
+                    self._relaxation = with_cuts(
+                        self.ground, self._binding, self.weight, self.radius, self.bound, meter
+                    )
 
     def _branch(self, meter: Meter) -> None:
-        assert self._relaxation
-        while self.gap and meter.running and self._relaxation.spent:
+        while self.gap and meter.running and self._binding is not None:
             self.report(len(self.plan), self.bound)
             core = np.zeros(len(self.weight))
-            core[self._relaxation.binding] = 1
+            core[self._binding] = 1
             units = self.bound + (self.gap - 1) // 2
             needed, plan = refute(self.ground, self.plan, units, self.radius, core, meter)
             self.bound = max(self.bound, needed)

@@ -12,7 +12,7 @@ from siting.solvers.setcover.enclosing import recentred
 from siting.solvers.setcover.ground import Plan, worst_of_each
 from siting.solvers.setcover.meter import Meter
 
-MOST_DISCS = 400_000
+MOST_ENTRIES = 12_000_000  # roughly, in a full list of discs
 MOST_AUDITED = 30_000  # rows that one round of the relaxation is checked against
 
 
@@ -65,9 +65,16 @@ class Anywhere:
 
     def sets(self, rows: Ints, radius: float, meter: Meter) -> tuple[csr_array, Plan] | None:
         discs = Discs(self.points[rows], radius, self.curvature)
-        centres = discs.fullest(MOST_DISCS)
-        meter.spend(200 * (MOST_DISCS if centres is None else len(centres)))
-        return None if centres is None else (discs.members(centres), centres)
+        per_disc = discs.members(self.points[rows[:: len(rows) // 200 + 1]]).sum(axis=1)
+        meter.spend(1e6)
+        if (per_disc**2).mean() * len(rows) > MOST_ENTRIES:
+            return None
+        most = int(10 * per_disc.mean() * len(rows)) + 1000
+        if (centres := discs.fullest(most)) is None:
+            return None
+        sets = discs.members(centres)
+        meter.spend(40 * sets.nnz)
+        return sets, centres
 
 
 @dataclass(eq=False)
@@ -87,8 +94,6 @@ class DiscFamily:
         return self.points[rows[np.unique(self._discs(rows).leaders())]]
 
     def price(self, rows: Ints, weight: Floats, meter: Meter) -> tuple[float, Plan]:
-        if not len(rows):
-            return 0.0, self.points[:0]
         centres, load, lightened = self._discs(rows).heaviest(weight, meter)
         heavy = load > 1 + 1e-6
         # Discs of equal load are nearly always one disc, found from each point on its rim.

@@ -12,6 +12,7 @@ from siting.model.arrays import Floats, Ints
 from siting.model.travel import Spots, Travel
 from siting.solvers.setcover.ground import Plan, worst_of_each
 from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.set_bound import best_in_line, overloaded
 from siting.solvers.setcover.set_reduce import widest_sets
 from siting.solvers.setcover.set_search import cover_rows
 
@@ -145,23 +146,22 @@ class ListedFamily:
 
     def first_rows(self) -> Ints:
         sizes = np.diff(self.pairs.indptr)
-        return self.open_rows[worst_of_each(self._widest(self.pairs), -sizes)]
+        return self.open_rows[
+            worst_of_each(best_in_line(self.pairs, np.diff(self.sets.indptr)), -sizes)
+        ]
 
     def members(self, sites: Plan, rows: Ints) -> csr_array:
         return self.sets[sites][:, np.searchsorted(self.open_rows, rows)]
 
     def beside(self, rows: Ints) -> Plan:
-        return np.unique(self._widest(self._of(rows)))
+        return np.unique(best_in_line(self._of(rows), np.diff(self.sets.indptr)))
 
     def price(self, rows: Ints, weight: Floats, meter: Meter) -> tuple[float, Plan]:
-        if not len(rows):
-            return 0.0, rows
         pairs = self._of(rows)
         meter.spend(5e5 + 20 * pairs.nnz + 5 * pairs.shape[1])
         load = weight @ pairs
-        heaviest = _best_in_line(pairs, load[pairs.indices])
-        bound = (weight / np.maximum(load[heaviest], 1)).sum()
-        return float(bound), np.unique(heaviest[load[heaviest] > 1 + 1e-6])
+        heaviest = best_in_line(pairs, load)
+        return float((weight / np.maximum(load[heaviest], 1)).sum()), overloaded(load, heaviest)
 
     def neglected(self, sites: Plan, share: Floats, meter: Meter) -> tuple[Ints, float]:
         sets = self.sets[sites]
@@ -172,15 +172,5 @@ class ListedFamily:
         worst = short[worst_of_each(group, -cover[short])[: 20 + len(sites) // 2]]
         return self.open_rows[worst], float(cover.min())
 
-    def _widest(self, pairs: csr_array) -> Plan:
-        return _best_in_line(pairs, np.diff(self.sets.indptr)[pairs.indices])
-
     def _of(self, rows: Ints) -> csr_array:
         return self.pairs[np.searchsorted(self.open_rows, rows)]
-
-
-def _best_in_line(lines: csr_array, score: np.ndarray) -> Ints:
-    """The column with the highest score in each line, none of which is empty."""
-    best = np.repeat(np.maximum.reduceat(score, lines.indptr[:-1]), np.diff(lines.indptr))
-    at = np.flatnonzero(score == best)
-    return lines.indices[at[np.searchsorted(at, lines.indptr[:-1])]]

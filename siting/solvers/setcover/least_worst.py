@@ -6,7 +6,7 @@ import numpy as np
 
 from siting.solvers.setcover.ground import Ground, Plan, worst_of_each
 from siting.solvers.setcover.meter import SECOND, Meter
-from siting.solvers.setcover.refute import refute
+from siting.solvers.setcover.refute import refute, with_cuts
 from siting.solvers.setcover.set_bound import Relaxation
 
 ANY_FINITE = 1e300
@@ -41,6 +41,7 @@ class LeastWorst:
         self._stride, self._ambition = 0.1, 1.0
         self._relaxation: Relaxation | None = None
         self._relaxed_at, self._unrelaxable = 0.0, np.inf
+        self._binding, self._cutting = np.zeros(0, int), False
 
     @property
     def proven(self) -> bool:
@@ -61,10 +62,11 @@ class LeastWorst:
     def solve(self) -> Plan:
         meter, work = self.meter, 0.02 * SECOND + 30 * self.ground.least_work
         while not self.proven and meter.running:
-            self._descend(meter.part(min(4 * work, meter.share(0.6))), work)
-            self._branch(meter.part(2 * work))
-            self._relax(meter.part(2 * work))
-            work *= 2
+            turn = min(work, max(meter.share(0.12), work / 8))
+            self._descend(meter.part(3 * turn), turn)
+            self._relax(meter.part(3 * turn))
+            self._branch(meter.part(2 * turn))
+            work = 2 * turn
         return self.plan
 
     @property
@@ -99,29 +101,42 @@ class LeastWorst:
                 self._stride /= 4
 
     def _relax(self, meter: Meter) -> None:
-        """Halve the range of radii at which the linear relaxation might need more units."""
+        """Halve the range of radii at which a relaxation might show that more units are needed.
+
+        Once the plain one has done its best, the range is opened again for one with cuts.
+        """
         while not self.proven and meter.running:
             self.report(self.value, self.bound)
-            high = min(self._unrelaxable, self.value)
-            if high - self.bound < max(0.1 * (self.value - self.bound), 1e-3 * self.value):
-                return
-            if not self._relaxation or not self.bound <= self._relaxed_at < high:
-                self._relaxed_at = (max(self.bound, 0.75 * high) + high) / 2
-                family = self.ground.family(self._relaxed_at, self.weight, meter)
-                self._relaxation = Relaxation(family, self._relaxation)
-            self._relaxation.improve(meter)
-            if self._relaxation.units > self.units:
+            high = min(self._unrelaxable, self._just_better)
+            if high - self.bound < (self.value - self.bound) / 4 and self._unrelaxable < self.value:
+                if self._cutting:
+                    return
+                self._cutting, self._unrelaxable, self._relaxation = True, np.inf, None
+                continue
+            if not self._relaxation or not self.bound <= self._relaxed_at <= high:
+                middle = (max(self.bound, 0.75 * high) + high) / 2
+                in_sight = self._unrelaxable >= self.value and middle > 0.99 * high
+                self._relaxed_at = high if in_sight else middle
+                self._relaxation = self._relaxation_at(self._relaxed_at, meter)
+            if relaxation := self._relaxation:
+                relaxation.improve(meter)
+                self._binding = self._binding if self._cutting else relaxation.binding
+            if relaxation and relaxation.units > self.units:
                 self._rule_out(self._relaxed_at)
-            elif self._relaxation.spent or self._relaxation.estimate <= self.units:
-                self._unrelaxable = self._relaxed_at
+            elif not relaxation or not relaxation.may_exceed(self.units):
+                self._unrelaxable = float(np.nextafter(self._relaxed_at, 0))
+
+    def _relaxation_at(self, radius: float, meter: Meter) -> Relaxation | None:
+        if self._cutting:
+            return with_cuts(self.ground, self._binding, self.weight, radius, self.units, meter)
+        return Relaxation(self.ground.family(radius, self.weight, meter), self._relaxation)
 
     def _branch(self, meter: Meter) -> None:
         while not self.proven and meter.running and self._stride < 10 * FINEST_STRIDE:
             self.report(self.value, self.bound)
             radius = self._just_better - (1 - self._ambition) * (self._just_better - self.bound)
             core = np.zeros(len(self.weight))
-            if self._relaxation:
-                core[self._relaxation.binding] = 1
+            core[self._binding] = 1
             needed, plan = refute(self.ground, self.plan, self.units, radius, core, meter)
             if plan is not None:
                 self._keep(self.ground.settle(plan, radius, meter))

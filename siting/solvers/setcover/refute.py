@@ -2,10 +2,28 @@
 
 import numpy as np
 
-from siting.model.arrays import Floats
+from siting.model.arrays import Floats, Ints
 from siting.solvers.setcover.ground import Ground, Plan
 from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.set_bound import Relaxation
+from siting.solvers.setcover.set_cuts import CutFamily
 from siting.solvers.setcover.set_exact import decide_cover
+from siting.solvers.setcover.set_reduce import widest_sets
+
+MOST_CUT_ENTRIES = 5_000_000
+
+
+def with_cuts(
+    ground: Ground, binding: Ints, weight: Floats, radius: float, goal: int, meter: Meter
+) -> Relaxation | None:
+    """A relaxation that cuts will tighten, over the rows that bind the last one or the search."""
+    for rows in (np.union1d(binding, np.flatnonzero(weight)), binding):
+        rows = rows[ground.standing[rows] > radius]
+        if len(rows) and (listed := ground.sets(rows, radius, meter)):
+            sets = listed[0][widest_sets(listed[0], meter)]
+            if sets.nnz <= MOST_CUT_ENTRIES:
+                return Relaxation(CutFamily(sets, goal))
+    return None
 
 
 def refute(
@@ -22,7 +40,7 @@ def refute(
         if covered:
             return needed, plan
         rows = np.flatnonzero((core > 0) & (ground.standing > radius))
-        if not meter.running or not (listed := ground.sets(rows, radius, meter)):
+        if not meter.running or not len(rows) or not (listed := ground.sets(rows, radius, meter)):
             break
         fewest, chosen = decide_cover(listed[0], units, meter)
         needed = max(needed, fewest)

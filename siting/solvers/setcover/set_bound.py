@@ -13,8 +13,9 @@ from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
 from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
-ITERATIONS = 120
-PATIENCE = 2  # rounds for which an unused row or set is kept
+ITERATIONS = 80
+PRIMAL_STEP = 2.5  # longer steps for the shares settle the weights, and so the bound, sooner
+PATIENCE = 1  # rounds for which an unused row or set is kept
 
 
 class Family(Protocol):
@@ -48,6 +49,7 @@ class Relaxation:
             rows, self.weight = earlier.rows[shared], earlier.weight[shared]
             self.sites, self.share = earlier.sites, earlier.share
         self.rows = rows
+        self._totals: list[float] = []
         self._row_idle, self._site_idle = np.zeros(len(rows)), np.zeros(len(self.sites))
         self.bound, self.estimate = 0.0, np.inf  # the optimum is unlikely to exceed the estimate
 
@@ -55,10 +57,9 @@ class Relaxation:
     def units(self) -> int:
         return int(np.ceil(self.bound - 1e-6 * (1 + self.bound)))
 
-    @property
-    def spent(self) -> bool:
-        """Whether more work could hardly raise `units`."""
-        return self.estimate <= max(self.units, self.bound * 1.001)
+    def may_exceed(self, units: int) -> bool:
+        """Whether more work is likely to show that over `units` are needed."""
+        return self.estimate > max(units + 1e-3, self.bound * 1.0001)
 
     @property
     def binding(self) -> Ints:
@@ -73,17 +74,21 @@ class Relaxation:
         meter.spend(1e6 + 30 * sets.nnz)
         _solve(sets, self.share, self.weight, meter)
         held, opened = self.weight > 0, self.share > 0
-        bound, sites = self.family.price(self.rows[held], self.weight[held], meter)
+        bound, sites = 0.0, self.sites[:0]
+        if held.any():
+            bound, sites = self.family.price(self.rows[held], self.weight[held], meter)
         rows, least = self.family.neglected(self.sites[opened], self.share[opened], meter)
         self.bound = max(self.bound, bound)
-        total = self.share.sum()
-        self.estimate = min(total / max(least, 1e-9), total + abs(total - bound) + 1 - least)
+        self._totals.append(total := float(self.share.sum()))
+        rise = max(total - self._totals[len(self._totals) // 2], 0)
+        doubt = abs(total - bound) + 4 * rise + abs(1 - least)
+        self.estimate = min(max(total, bound) / max(least, 1e-9), total + doubt)
         self._row_idle = np.where(held, 0, self._row_idle + 1)
         self._site_idle = np.where(opened, 0, self._site_idle + 1)
         kept = self._site_idle <= PATIENCE
         self.sites, self.share = self.sites[kept], self.share[kept]
         self._site_idle = self._site_idle[kept]
-        self._add_sites(sites)
+        self._add_sites(sites if sites.ndim > 1 else np.setdiff1d(sites, self.sites))
         kept = self._row_idle <= PATIENCE
         rows = np.setdiff1d(rows, self.rows[kept])
         self.rows = np.append(self.rows[kept], rows)
@@ -96,32 +101,49 @@ class Relaxation:
         self._site_idle = np.append(self._site_idle, np.zeros(len(sites)))
 
 
+def overloaded(load: Floats, heaviest: Ints) -> Ints:
+    """Listed sets worth bringing in: the heaviest for each row, and more of the heaviest of all."""
+    over = np.flatnonzero(load > 1 + 1e-6)
+    more = over[np.argsort(-load[over], kind="stable")[: len(heaviest) // 3]]
+    return np.union1d(heaviest[load[heaviest] > 1 + 1e-6], more)
+
+
+def best_in_line(lines: csr_array, score: np.ndarray) -> Ints:
+    """The column with the highest score in each line, none of which is empty."""
+    score = score[lines.indices]
+    best = np.repeat(np.maximum.reduceat(score, lines.indptr[:-1]), np.diff(lines.indptr))
+    at = np.flatnonzero(score == best)
+    return lines.indices[at[np.searchsorted(at, lines.indptr[:-1])]]
+
+
 def _solve(sets: csr_array, share: Floats, weight: Floats, meter: Meter) -> None:
     starts, rows = sets.indptr.astype(np.uint32), sets.indices.astype(np.uint32)
-    row_step = 1 / np.maximum(np.bincount(sets.indices, minlength=len(weight)), 1)
+    steps = [1 / np.maximum(sets.sum(axis=axis), 0.1) for axis in (1, 0)]
+    steps = [steps[0] * PRIMAL_STEP, steps[1] / PRIMAL_STEP]
     work = 1.2 * sets.nnz + 10 * sum(sets.shape)
     iterations = int(min(ITERATIONS, 4 * KERNEL_WORK / work + 10))
-    _primal_dual(starts, rows, row_step, share, weight, iterations)
+    _primal_dual(starts, rows, sets.data.astype(np.float32), *steps, share, weight, iterations)
     meter.spend(work * iterations)
 
 
 @kernel
 def _primal_dual(
-    starts: Ints, rows: Ints, row_step: Floats, share: Floats, weight: Floats, iterations: int
-) -> None:
+    starts: Ints, rows: Ints, entries: Floats, set_step: Floats, row_step: Floats,
+    share: Floats, weight: Floats, iterations: int,
+) -> None:  # fmt: skip
     """Primal-dual hybrid gradient, reflected and anchored to its start (Halpern's iteration)."""
     x, y, cover = share.copy(), weight.copy(), np.zeros(len(weight))
     for iteration in range(iterations):
         pull, last = 1 / (iteration + 2), iteration == iterations - 1
         for line in range(len(x)):
-            members, load = rows[starts[line] : starts[line + 1]], 0.0
-            for row in members:
-                load += y[row]
-            stepped = max(x[line] + (load - 1) / max(len(members), 1), 0.0)
+            load = 0.0
+            for at in range(starts[line], starts[line + 1]):
+                load += entries[at] * y[rows[at]]
+            stepped = max(x[line] + set_step[line] * (load - 1), 0.0)
             mirrored = 2 * stepped - x[line]
             if mirrored:
-                for row in members:
-                    cover[row] += mirrored
+                for at in range(starts[line], starts[line + 1]):
+                    cover[rows[at]] += entries[at] * mirrored
             x[line] = mirrored + pull * (share[line] - mirrored)
             if last:
                 share[line] = stepped

@@ -13,6 +13,8 @@ MOST_ENTRIES = 100_000
 
 def decide_cover(sets: csr_array, units: int, meter: Meter) -> tuple[int, Ints | None]:
     """A number of sets that every cover needs, and a cover of at most `units` if one is found."""
+    if 500 * sets.nnz > meter.left:
+        return 0, None
     sets, numbers, taken = reduce_cover(sets, meter)
     needed, parts = len(taken), _independent_rows(sets)
     rows = sets.T.tocsr()
@@ -46,7 +48,7 @@ def _independent_rows(sets: csr_array) -> list[Ints]:
 def _fewest(rows: csr_array, most: int, meter: Meter) -> tuple[int, Ints | None]:
     from siting.solvers.highs import Program
 
-    root_work, check_work = 2e6 + 1e4 * rows.nnz, 3e5 + 200 * rows.nnz
+    root_work, check_work = 2e6 + 1e4 * rows.nnz, 1.5e6 + 200 * rows.nnz
     if rows.nnz > MOST_ENTRIES or meter.left < root_work:
         return 1, None
     program = Program(np.ones(rows.shape[1]))

@@ -69,7 +69,7 @@ def _drop_nested(
             if holder_starts[member + 1] - holder_starts[member] < fewest:
                 rarest, fewest = member, holder_starts[member + 1] - holder_starts[member]
         for other in holders[holder_starts[rarest] : holder_starts[rarest + 1]]:
-            done += 4
+            done += 8
             if other == line or not kept[other]:
                 continue
             lacking, shared = 0, 0
