@@ -15,6 +15,7 @@ from siting.report.panel import Panel
 from siting.report.wording import counted, format_share, format_travel, spaced, travel_noun
 
 MOST_GROUPS = 500
+OTHERS_PER_TABLE = 3  # beside the first plan; more would not fit a sheet of paper
 
 
 def figure_tables(compared: Compared) -> dict[str, Markup]:
@@ -120,17 +121,18 @@ def groups(compared: Compared) -> Panel | None:
     by_name = [{g.name: g.metrics for g in s.leading.groups} for s in compared.standings]
     titles, unit = words.figure_titles(compared), compared.first.travel.unit
 
-    def of_figure(name: str) -> Markup:
+    def part(name: str, plans: list[int]) -> Markup:
         rows = [
-            [
-                group.name,
-                f"{group.accidents:,}",
-                *_cells([p[group.name] for p in by_name], name, unit),
-            ]
-            for group in large[:MOST_GROUPS]
+            [g.name, f"{g.accidents:,}", *_cells([by_name[p][g.name] for p in plans], name, unit)]
+            for g in large[:MOST_GROUPS]
         ]
-        heads = [grouping.title, "Accidents", *(s.entry.name for s in compared.standings)]
+        heads = [grouping.title, "Accidents", *(compared.standings[p].entry.name for p in plans)]
         return table(f"{titles[name]} by {grouping.title}", heads, rows)
+
+    def of_figure(name: str) -> Markup:
+        others = range(1, len(by_name))
+        starts = range(0, len(others), OTHERS_PER_TABLE)
+        return joined(part(name, [0, *others[at : at + OTHERS_PER_TABLE]]) for at in starts)
 
     leading, *rest = (name for name in titles if name in ("covered", "mean", "max"))
     said = f"{titles[leading]}, on {words.accidents_phrase(compared)}."

@@ -55,7 +55,11 @@ def standfirst(compared: Compared) -> str:
     moved = other.leading.change
     if difference := moved and (moved.covered if compared.basis.radius else moved.mean):
         verdict = VERDICTS[difference.verdict]
-        sentence = f"the difference is {verdict}" if "sampling" in verdict else verdict
+        sentence = (
+            f"the difference{' in cover' * bool(compared.basis.radius)} is {verdict}"
+            if "sampling" in verdict
+            else verdict
+        )
         said += f" {sentence.capitalize()}."
     return said
 

@@ -34,10 +34,11 @@ def stem(source: Any, in_memory: str = "accidents") -> str:
     return Path(source).name.split(".")[0][:40] if isinstance(source, str) else in_memory
 
 
-def command(scenario: Scenario) -> str:
-    """The command that makes this plan again."""
+def command(scenario: Scenario, whole_paths: bool = False) -> str:
+    """The command that makes this plan again. Whole paths are for the user's own terminal."""
     verb = "plan" if scenario.sites is None else "evaluate"
-    return _typed([verb, *map(shown_source, scenario.accidents)], scenario.given())
+    sources = [shown_source(source, whole_paths) for source in scenario.accidents]
+    return _typed([verb, *sources], scenario.given(), whole_paths)
 
 
 def compare_command(sources: list[Any], asked: Scenario, names: list[str]) -> str:
@@ -48,7 +49,7 @@ def compare_command(sources: list[Any], asked: Scenario, names: list[str]) -> st
     return _typed(words, {name: getattr(asked, name) for name in names if name != "accidents"})
 
 
-def _typed(start: list[str], options: dict[str, Any]) -> str:
+def _typed(start: list[str], options: dict[str, Any], whole_paths: bool = False) -> str:
     words = ["siting", *start]
     for name, value in options.items():
         if value is False:
@@ -56,18 +57,18 @@ def _typed(start: list[str], options: dict[str, Any]) -> str:
         if value is True:
             words.append(flag(name))
             continue
-        typed = typed_option(name, value)
+        typed = typed_option(name, value, whole_paths)
         for text in map(str, typed if isinstance(typed, list) else [typed]):
             words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def typed_option(name: str, value: Any) -> Any:
+def typed_option(name: str, value: Any, whole_paths: bool = False) -> Any:
     """An option's value as a number, a switch, text or a list of texts."""
     if value is None:
         return None
     if "FILE" in OPTIONS[name].metavar:
-        return shown_source(value)
+        return shown_source(value, whole_paths)
     if isinstance(value, Mapping):
         if OPTIONS[name].repeats:
             return [f"{column}={_joined(wanted)}" for column, wanted in value.items()]
@@ -79,14 +80,14 @@ def typed_option(name: str, value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def shown_source(source: Any) -> str:
+def shown_source(source: Any, whole_paths: bool = False) -> str:
     """Reports get passed around, so they name no folder above the working one."""
     if isinstance(source, list | tuple):
         return ",".join(map(shown_source, source))
     if not isinstance(source, str):
         return str(source) if re.match("int|float|date", type(source).__name__) else IN_MEMORY
     path = Path(source)
-    if not path.is_absolute():
+    if whole_paths or not path.is_absolute():
         return source
     here = Path.cwd()
     inside = path.is_relative_to(here) and here != here.parent

@@ -219,7 +219,9 @@ def serving(scenario: Scenario) -> list[str]:
 def weighting(scenario: Scenario) -> str:
     if scenario.weight is None:
         return "Every accident counts the same."
-    rule = typed_option("weight", scenario.weight)
+    rule, _, scale = typed_option("weight", scenario.weight).partition(":")
+    if scale:
+        rule += f" ({scale.replace('=', ' ').replace(',', ', ')})"
     return f"Accidents are weighted by {rule}; shares, means and percentiles are of that weight."
 
 

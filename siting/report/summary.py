@@ -45,13 +45,13 @@ def _figures(result: Result) -> list[str]:
         "Planning data, before" if holdout else "Before": changed and insights.before,
     }
     lines = [f"{title}: {sentences.figures(result, row)}." for title, row in rows.items() if row]
-    if groups := (holdout.groups if holdout and holdout.groups else insights.groups):
+    groups = holdout.groups if holdout and holdout.groups else insights.groups
+    if groups and result.accidents.groups:
         name, metrics = groups[0].name, groups[0].metrics
         covered = "" if metrics.covered is None else f"{format_share(metrics.covered)} covered, "
         mean = format_travel(metrics.mean, metrics.unit)
-        lines.append(
-            f"Worst served of {counted(len(groups), 'group')}: {name} ({covered}mean {mean})."
-        )
+        by = f"{len(groups):,} by {result.accidents.groups.title}"
+        lines.append(f"Worst served of {by}: {name} ({covered}mean {mean}).")
     if len(existing := np.flatnonzero(result.sites.existing)):
         names = [result.sites.names[row] for row in existing[:MOST_EXISTING_LISTED]]
         lines.append(f"Existing units: {listed(names, len(existing))}.")
@@ -62,7 +62,7 @@ def _input(result: Result) -> list[str]:
     intake = result.study.intake
     lines = [f"Used {intake.used:,} of {counted(intake.rows, 'row')}. Where: {intake.place}."]
     if skipped := intake.skipped_counts:
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in skipped.items())
+        reasons = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.items())
         lines.append(f"Skipped: {reasons}. See skipped.csv.")
     if weightless := int((result.accidents.weight == 0).sum()):
         lines.append(f"With weight 0, and so in no figure: {counted(weightless, 'accident')}.")
@@ -87,5 +87,5 @@ def _next_step(result: Result) -> list[str]:
     question = Scenario.of(result.scenario.accidents, kept | {"radius": radius})
     return [
         f"For the fewest units that reach every accident within {radius}:",
-        f"  {command(question)}",
+        f"  {command(question, whole_paths=True)}",
     ]

@@ -43,19 +43,23 @@ def test_travel_takes_a_fitting_unit():
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"units": 1}, "1 unit serves 4 accidents at a mean distance of 3.00 km and a worst of 9.00 km."),
+        (
+            {"units": 1},
+            "1 unit serves 4 accidents at a mean distance of 3.00 km and a worst of 9.00 km.",
+        ),
         ({"radius": "10km"}, "1 unit reaches all 4 accidents within 10 km."),
         ({"units": 1, "radius": "3km"}, "1 unit reaches 75.0% of 4 accidents within 3 km."),
         (
             {"radius": "3km", "cover": "90%"},
-            "The target of 90% within 3 km is not met: 1 unit reaches 75.0% of 4 accidents within 3 km.",
+            "The target of 90% within 3 km is not met: "
+            "1 unit reaches 75.0% of 4 accidents within 3 km.",
         ),
         (
             {"units": 1, "radius": "3km", "busy": "20%"},
             "1 unit can expect to reach 60.0% of 4 accidents within 3 km.",
         ),
     ],
-)  # fmt: skip
+)
 def test_headline(options, said):
     assert sentences.headline(measured(ROW, ROW[:1], **options)) == said
 
@@ -89,10 +93,13 @@ def test_existing_units_that_meet_the_target_are_listed():
             Optimality("total", 1000, 996.99),
             "No plan of 2 units can lower the mean distance by more than 0.31%.",
         ),
-        (Optimality("max", 5, 5, True), "No plan of 2 units has a lower worst distance: this is proven."),
+        (
+            Optimality("max", 5, 5, True),
+            "No plan of 2 units has a lower worst distance: this is proven.",
+        ),
         (Optimality("cost", 1500, 1399.5), "A cost of 1,500; no plan can do it for under 1,399."),
     ],
-)  # fmt: skip
+)
 def test_proof_claims_no_more_than_the_bound(optimality, said):
     assert sentences.proof(replace(measured(ROW, ROW[:2]), optimality=optimality)) == said
 
@@ -108,7 +115,8 @@ def test_impossible_is_said_only_when_proven():
 def test_an_elbow_offers_a_radius_to_try():
     result = replace(measured(ROW, ROW[:1], starts=3, seed=2), choice=Choice("elbow", clear=False))
     assert "not a clear one" in summary(result)
-    assert summary(result).endswith("  siting plan crashes.csv --radius 9km --seed 2")
+    result = replace(result, scenario=replace(result.scenario, accidents=("/far/crashes.csv",)))
+    assert summary(result).endswith("  siting plan /far/crashes.csv --radius 9km --seed 2")
 
 
 def test_users_text_cannot_steer_the_terminal():
