@@ -22,3 +22,11 @@ def shared(need):
     """The folder of real crashes, roads and published instances beside the checkout."""
     need(SHARED_DATA.is_dir(), "the real data is not at ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """No test writes to the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SITING_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

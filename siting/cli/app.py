@@ -10,12 +10,15 @@ import typer
 from typer.core import TyperCommand
 
 import siting
-from siting.model.options import flag
-from siting.model.scenario import COMPARE_OPTIONS, OPTIONS, SEARCH, Scenario
+from siting.model.options import Option, flag
+from siting.model.scenario import COMPARE_OPTIONS, OPTIONS, READING, SEARCH, Scenario
 
 OUTPUT = "Output"
+_OPTIONS = OPTIONS | {
+    "accidents": Option(READING, "FILE", "Measure every plan on these accidents.", str, True)
+}
 _ONLY_FOR_PLANNING = {"units", "method", "choose_k", "max_units", "cut", "explain"}
-_ONLY_FOR_PLANNING |= {"candidates", "candidates_only"}
+_ONLY_FOR_PLANNING |= {"candidates", "candidates_only", "move", "close", "budget", "site_cost"}
 _ONLY_FOR_PLANNING |= {name for name, option in OPTIONS.items() if option.group == SEARCH}
 
 PLAN_EXAMPLES = {
@@ -68,7 +71,7 @@ def _parameter(name: str, kind: Any, declared: Any, default: Any = None) -> insp
 
 def _scenario_parameter(name: str) -> inspect.Parameter:
     """Values pass as typed: `Scenario` checks them, for Python and scenario files too."""
-    option, default = OPTIONS[name], getattr(Scenario, name)
+    option, default = _OPTIONS[name], getattr(Scenario, name)
     said = f" Default {default}." if option.metavar and default not in (None, ()) else ""
     declared = typer.Option(
         flag(name), metavar=option.metavar, help=option.help + said, rich_help_panel=option.group
@@ -117,7 +120,7 @@ def _command(
 
 
 def _single(name: str, typed: Any) -> Any:
-    if typed is True or OPTIONS[name].repeats:
+    if typed is True or _OPTIONS[name].repeats:
         return typed
     if len(set(typed)) > 1:
         raise siting.InputError(f"{flag(name)} is given more than once; keep one.")
@@ -157,7 +160,7 @@ _command(
     "compare",
     "Put plans side by side.",
     "PLAN_FOLDER... | SCENARIOS.toml",
-    [name for name in OPTIONS if name in COMPARE_OPTIONS],
+    [name for name in _OPTIONS if name in (*COMPARE_OPTIONS, "accidents")],
     COMPARE_EXAMPLES,
 )
 

@@ -4,6 +4,7 @@ A site anywhere in a square reaches no more than its middle does with the radius
 square's own. A bound over stretched squares therefore holds for sites anywhere.
 """
 
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,7 @@ from siting.model.arrays import Bools, Floats, Ints
 from siting.travel.straight import StraightLine
 
 _CORNERS = np.array(list(product((-1, 1), repeat=2)))
-FIRST_SLACK = 1 / 6  # of the radius
+FIRST_SLACK = 1 / 5  # of the radius
 
 
 class Cells:
@@ -39,7 +40,12 @@ class Cells:
             if fine or (crowded and slack_m.max() < self.radius_m / 2):
                 break
             squares = _quartered(squares)
-        self.squares, self.pairs = squares, self._pairs(squares)
+        self.squares = squares
+
+    @cached_property
+    def pairs(self) -> csr_array:
+        """The squares by the accidents that they reach."""
+        return self._pairs(self.squares)
 
     @property
     def lonlat(self) -> Floats:

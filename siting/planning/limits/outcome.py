@@ -89,9 +89,7 @@ def _optimality(terms: Terms, best: Outcome, bound: float) -> Optimality:
         value = share_within(service.travel, problem.weight, problem.radius, service.credit)
         gap = min(gap / problem.weight.sum(), 1 - value)
     proven = bool(abs(gap) <= PROOF * value) and not (best.shortfall and terms.means.budget is None)
-    among = (
-        "existing units" if terms.means.budget == 0 and not terms.means.moving else problem.among
-    )
+    among = problem.among if terms.opens else "existing units"
     known = np.isfinite(bound) or not terms.tolled
     return Optimality(
         objective,

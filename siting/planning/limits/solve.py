@@ -1,13 +1,15 @@
 """The `cover` and `median` methods under real-life limits."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from siting.model.arrays import Bools, Ints
 from siting.model.places import Sites
+from siting.planning.limits.anywhere import Anywhere
 from siting.planning.limits.finish import finish
-from siting.planning.limits.grounds import ground_for
+from siting.planning.limits.listed import Listed
 from siting.planning.limits.outcome import Outcome, as_solution, measured
 from siting.planning.limits.terms import Terms
 from siting.planning.problem import Problem, Solution
@@ -35,11 +37,16 @@ class _Job:
     def __init__(self, problem: Problem) -> None:
         self.terms, self.effort = Terms(problem), problem.effort
         self.rng = np.random.default_rng(problem.effort.seed)
-        self.ground = ground_for(self.terms, self.rng)
+        candidates = problem.candidates if self.terms.opens else Sites.at()
+        self.ground: Any = (
+            Anywhere(self.terms, self.rng)
+            if candidates is None
+            else Listed(self.terms, candidates, self.rng)
+        )
         self.places, self.model = self.ground.pool(None, 1.0)
         self.bound, self.ceiling = np.inf, np.inf
         rows = len(self.terms.spots)
-        self.work = 1e9 * (min(0.05 + rows / 25, 10) + min(rows / 2500, 50))
+        self.work = 1e9 * (min(rows / 250 * (1 + rows / 10), 7) + min(rows / 2500, 50))
 
     def run(self) -> Solution:
         terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing
@@ -50,7 +57,7 @@ class _Job:
         tolls = self.search.ledger.offers if terms.tolled else None
         self._report()
         self.bound, prices = self.ground.bound(
-            self.model, first_prices(self.model, tolls), self.effort.part(0.3)
+            self.model, first_prices(self.model, tolls), self.effort.part(0.3), self._settles
         )
 
         for done, (share, heat) in enumerate(PASSES):
@@ -159,7 +166,7 @@ class _Job:
     def _bound_without_groups(self) -> float:
         needs = replace(self.model.needs, wanted=0 * self.model.needs.wanted)
         model = replace(self.model, needs=needs)
-        return self.ground.bound(model, first_prices(model, None), self.effort)[0]
+        return self.ground.bound(model, first_prices(model, None), self.effort, lambda _: False)[0]
 
     def _rounded(self, bound: float) -> float:
         """Scores that can only be whole numbers allow a whole bound."""
@@ -177,6 +184,9 @@ class _Job:
         bound = self._rounded(self.bound)
         scale = self.terms.needs.worth.sum() - bound if self.terms.tolled else bound
         return bound - 1e-9 * abs(scale) if np.isfinite(bound) else np.inf
+
+    def _settles(self, bound: float) -> bool:
+        return self.search.best.rank >= (0, self._rounded(bound))
 
     def _proven(self, rank: tuple[float, float]) -> bool:
         return rank >= (0, self._enough())

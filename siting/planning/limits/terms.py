@@ -58,10 +58,26 @@ class Terms:
         self.needs = Needs(self.weight, credit, group, wanted, load, self.tolled)
 
     @property
+    def opens(self) -> bool:
+        """Whether any new site can be used."""
+        return self.means.budget != 0 or self.means.moving
+
+    @property
     def most_units(self) -> int | None:
         """Existing and new, when the question settles that."""
         units = self.scenario.fixed_units
         return None if units is None else units + self.means.most_existing
+
+    @property
+    def listed_per_row(self) -> int:
+        """With tolls, the nearest sites that a row pairs with."""
+        return max(MOST_PAIRS // 2 // len(self.spots), 8)
+
+    @property
+    def median_pool_size(self) -> int:
+        """So few sites that a row's list of the nearest still holds several open ones."""
+        listed, units = self.listed_per_row, self.most_units or 10
+        return max(listed * units // 8, listed - len(self.existing), 2 * units)
 
     @property
     def packs(self) -> bool:
@@ -76,13 +92,13 @@ class Terms:
             return f"{score / self.weight.sum():.2%} covered"
         return f"cost {-score:,g}" if self.scenario.site_cost else f"{-score:,g} units"
 
-    def model(self, new: Sites, listed: int | None = None) -> Model:
-        """Over the existing sites and these. With tolls a row pairs with its `listed` nearest."""
+    def model(self, new: Sites) -> Model:
+        """Over the existing sites and these."""
         spots = self.travel.locate_sites(self.existing + new)
         if not self.tolled:
             assert self.problem.radius is not None
             return self.paired(new, self.travel.within(spots, self.spots, self.problem.radius))
-        site, cost = self.travel.nearest(spots, self.spots, min(listed or len(spots), len(spots)))
+        site, cost = self.travel.nearest(spots, self.spots, min(self.listed_per_row, len(spots)))
         found = site >= 0
         starts = np.append(0, found.sum(axis=1).cumsum()).astype(np.int32)
         near = csr_array((cost[found], site[found], starts), (len(site), len(spots)))

@@ -14,6 +14,7 @@ from siting.solvers.effort import Effort
 from siting.solvers.limits.model import Means, Model, Needs
 
 _REVIEW_EVERY = 10  # steps between looks at every site; in between, only at the likely ones
+_STEP_PAIRS = 3e9  # large models get fewer steps
 _TINY = 1e-300
 
 
@@ -81,6 +82,8 @@ def improve(
     """The best prices met in `steps` steps, whose size shrinks between the two `strides`."""
     needs, means, rows = model.needs, model.means, len(prices.row)
     units, credit = needs.corners
+    heavy = model.pairs.nnz * (1 if needs.load is None else 5)
+    steps = int(np.clip(_STEP_PAIRS / (heavy + 1), min(steps, 60), steps)) // 10 * 10
     values = np.concatenate([prices.row, prices.group])
     drift, spread = np.zeros(len(values)), np.zeros(len(values))
     best, best_bound, floor = (

@@ -1,0 +1,132 @@
+"""Free sites under limits: a pool of positions for the search, and a bound over all positions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import vstack
+from scipy.spatial import KDTree
+
+from siting.model.arrays import Floats, Ints
+from siting.model.places import Sites
+from siting.planning.area import pull_inside
+from siting.planning.limits.cells import Cells
+from siting.planning.limits.terms import MOST_PAIRS, Terms
+from siting.solvers.effort import Effort
+from siting.solvers.limits.model import Model
+from siting.solvers.limits.prices import Prices, improve, judge, verdict
+from siting.solvers.maxcover.heaviest import heaviest_discs
+from siting.travel.straight import StraightLine
+
+FINEST_SLACK = 1 / 200  # of the radius
+STRIDES = np.geomspace(0.1, 0.004, 9)  # a round of pricing for each
+PRICING_PAIRS = 60_000_000  # summed over the rounds
+FAVOURED_PAIRS = 500_000
+
+
+class Anywhere:
+    """A grid, the places that the bound favours, and places scattered round the best plan's."""
+
+    complete = False
+
+    def __init__(self, terms: Terms, rng: np.random.Generator) -> None:
+        assert isinstance(terms.travel, StraightLine)
+        self.terms, self.travel, self.rng = terms, terms.travel, rng
+        self.favoured = np.empty((0, 2))
+        if terms.tolled:
+            share = terms.weight / terms.weight.sum()
+            drawn = rng.choice(len(share), min(terms.median_pool_size // 2, 400), p=share)
+            drawn = np.append(drawn, rng.choice(len(share), 4 * (terms.most_units or 0), p=share))
+            self.grid = np.unique(terms.lonlat[drawn], axis=0)
+            spots = self.travel.surface.embed(self.grid)
+            self.spacing_m = min(2 * np.median(KDTree(spots).query(spots, [2])[0]), 1e5)
+            self.scattered = len(drawn)
+        else:
+            assert terms.problem.radius is not None
+            self.cells = Cells(self.travel, terms.spots, terms.problem.radius, MOST_PAIRS)
+            self.grid, self.spacing_m = self.cells.lonlat, self.cells.radius_m / 4
+            self.scattered = len(self.grid) // 8
+
+    def sites(self, places: Floats) -> Sites:
+        return Sites.at(places)
+
+    def pool(self, kept: Floats | None, closeness: float) -> tuple[Floats, Model]:
+        """Positions that start with `kept`, and their model."""
+        places = np.concatenate([self.grid, self.favoured])
+        if kept is not None and len(kept):
+            surface, each = self.travel.surface, int(np.clip(self.scattered // len(kept), 6, 80))
+            around = surface.embed(kept).repeat(each, axis=0)
+            scales = self.spacing_m / closeness / 4 * self.rng.lognormal(size=(len(around), 1))
+            scattered = surface.lonlat(around + scales * self.rng.normal(size=around.shape))
+            places = np.concatenate([scattered, places])
+        places = pull_inside(self.terms.problem.study.area, places)
+        places = places if kept is None else np.concatenate([kept, places])
+        return places, self.terms.model(self.sites(places))
+
+    def bound(
+        self, model: Model, prices: Prices, effort: Effort, enough: Callable[[float], bool]
+    ) -> tuple[float, Prices]:
+        """A score that no plan beats. Work stops at a bound that is good `enough`."""
+        best, pairs = np.inf, 0
+        if self.terms.tolled:
+            return best, prices
+        prices = improve(model, prices, 200, (0.15, 0.03), effort.part(0.3))
+        places = self.grid
+        for stride in STRIDES:
+            if model.needs.load is None:
+                bound, prices, places = self._by_discs(model, prices, places, stride, effort)
+                pairs += 3 * model.pairs.nnz
+            else:
+                bound, prices = self._by_cells(model, prices, stride, effort)
+                pairs += 4 * self.cells.pairs.nnz
+            best = min(best, bound)
+            if enough(best) or effort.expired or pairs > PRICING_PAIRS:
+                break
+        return best, prices
+
+    def _by_discs(
+        self, first: Model, prices: Prices, places: Floats, stride: float, effort: Effort
+    ) -> tuple[float, Prices, Floats]:
+        """Price these places, then look everywhere for discs that collect more, and add those."""
+        terms, means, surface = self.terms, first.means, self.travel.surface
+        model = replace(terms.model(self.sites(places)), needs=first.needs)
+        prices = improve(model, prices, 150, (stride, stride / 5), effort.part(0.3))
+        found, gains = judge(model, prices)
+        order = np.argsort(-gains[means.existing :], kind="stable")
+        sizes = np.diff(model.pairs.indptr)[means.existing :][order].cumsum()
+        self.favoured = places[order[sizes <= FAVOURED_PAIRS]]
+
+        units = (means.budget or -found.bound) + means.leaving * means.moving
+        paying = np.where(prices.row > 1e-4 * prices.row.max(), prices.row, 0)
+        assert terms.problem.radius is not None
+        discs = heaviest_discs(
+            terms.spots, paying, self.travel.chord_m(terms.problem.radius), 1 / surface.radius_m,
+            int(np.clip(units, 1, len(paying))), found.rate, effort,
+        )  # fmt: skip
+        gains = np.append(model.gains(discs.price, np.arange(means.existing)), discs.ceiling)
+        cost, _, copies = terms.columns(self.sites(places[:1]))
+        copies[-1] = 10**6  # the heaviest disc stands for every new site
+        bound = verdict(model.needs, means, replace(prices, row=discs.price), gains, cost, copies)
+        kept = places[order[sizes <= max(sizes[-1] * 0.7, 2 * FAVOURED_PAIRS)]]
+        return bound.bound, prices, np.concatenate([kept, surface.lonlat(discs.sites)])
+
+    def _by_cells(
+        self, first: Model, prices: Prices, stride: float, effort: Effort
+    ) -> tuple[float, Prices]:
+        """A full site collects less than its disc holds, so price squares and split the dearest."""
+        cells, existing = self.cells, first.means.existing
+        pairs = vstack([first.pairs[:existing], cells.pairs], "csr")
+        model = Model(first.needs, first.means, pairs, *self.terms.columns(Sites.at(cells.lonlat)))
+        prices = improve(model, prices, 80, (stride, stride / 5), effort.part(0.3))
+        found, gains = judge(model, prices)
+        order: Ints = np.argsort(-gains[existing:], kind="stable")
+        sizes = np.diff(cells.pairs.indptr)
+        self.favoured = cells.lonlat[order[sizes[order].cumsum() <= FAVOURED_PAIRS]]
+        dear = (gains[existing:] >= found.rate * (1 - stride / 2)) & cells.coarser_than(
+            FINEST_SLACK
+        )
+        order = order[dear[order]]
+        room = min(MOST_PAIRS - pairs.nnz, pairs.nnz / 2 + 100_000)
+        if len(order := order[3 * sizes[order].cumsum() <= room]):
+            cells.split(order)
+        return found.bound, prices
