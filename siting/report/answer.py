@@ -66,6 +66,11 @@ def changes_units(result: Result) -> bool:
     return bool(result.new_units or len(result.closed))
 
 
+def on_which(result: Result) -> str:
+    """For a section's introduction, where figures could be taken for the held-out ones."""
+    return " The figures are for the planning accidents." if result.insights.holdout else ""
+
+
 def remarks(result: Result) -> list[str]:
     notes = (sentences.kmeans_note, sentences.choice_note, sentences.holdout_note)
     return [said for note in notes if (said := note(result))]
@@ -116,6 +121,8 @@ def _units_tile(result: Result) -> Tile:
         "moved": moved,
         "closed": len(result.closed) - moved,
     }
+    if result.new_units and kinds["existing"] and not len(result.closed):
+        return "New units", f"{result.new_units:,}", f"beside {kinds['existing']:,} existing"
     if result.new_units < len(result.sites) or len(result.closed):
         under = listed([f"{count:,} {kind}" for kind, count in kinds.items() if count])
     else:

@@ -132,7 +132,7 @@ def _around_served(
     while (
         len(seeds := np.unique(np.rint(xy / grain_m) @ [1, 1j], return_index=True)[1]) > MOST_SEEDS
     ):
-        grain_m = max(1.5 * grain_m, np.ptp(xy) / 2000)
+        grain_m = max(1.5 * grain_m, float(np.ptp(xy)) / 2000)
     cells = shapely.get_parts(
         shapely.voronoi_polygons(shapely.multipoints(xy[seeds]), extend_to=outline, ordered=True)
         if len(seeds) > 1

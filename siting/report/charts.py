@@ -80,9 +80,9 @@ def line_chart(
         width = (RIGHT - LEFT) / len(shared)
         for x in shared:
             values = [
-                f"{line.name}: {(tip_format or y_format)(y)}"
+                f"{line.name}: {(tip_format or y_format)(value)}"
                 for line, points in zip(lines, drawn, strict=True)
-                if (y := dict(points).get(x)) is not None
+                if (value := dict(points).get(x)) is not None
             ]
             tip = tag("title", "\n".join([f"{x_title}: {x_format(x)}", *values]))
             box = {"x": round(across(x) - width / 2, 1), "width": round(width, 1)}
@@ -115,7 +115,7 @@ def _mark(mark: Mark, across: Callable[[float], float], up: Callable[[float], fl
         return guide + _text(mark.label, x, TOP - 10, anchor, "label")
     y = up(mark.y)
     ring = tag("circle", cx=x, cy=y, r=4.5, fill="#fff", stroke="#14202e", stroke_width=2)
-    return ring + _text(mark.label, x, y + 19, "end" if x > RIGHT - 12 else "middle", "label")
+    return ring + _text(mark.label, x, y + 18, "end" if x > RIGHT - 12 else "middle", "label")
 
 
 def _text(text: str, x: float, y: float, anchor: str = "middle", kind: str | None = None) -> Markup:

@@ -31,7 +31,7 @@ class Dots:
     def __len__(self) -> int:
         return len(self.lonlat)
 
-    def total(self, per_accident: Any = None) -> Floats:
+    def total(self, per_accident: Any = None) -> Any:
         """The sum over each dot's accidents; by default, their number."""
         return np.bincount(self.of_accident + 1, per_accident, len(self) + 1)[1:]
 

@@ -58,7 +58,8 @@ class Projection:
         return np.column_stack(self._transform(*lonlat.T.tolist())) * self._unit_m
 
     def lonlat(self, xy: Floats) -> Floats:
-        return np.column_stack(self._transform(*(xy.T / self._unit_m), direction="INVERSE"))
+        x, y = xy.T / self._unit_m
+        return np.column_stack(self._transform(x, y, direction="INVERSE"))
 
 
 def in_degrees(ring: Floats, to_lonlat: Any) -> shapely.Geometry:

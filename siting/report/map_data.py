@@ -54,7 +54,7 @@ def plan_data(result: Result, dots: Dots) -> dict[str, Any]:
         "site": pack(served_by),
         "state": pack(state),
         "areas": areas,
-        "roads": result.road_map and roads_data(result, result.road_map),
+        "roads": result.road_map and roads_data(result, result.road_map, dots),
         "ringM": radius and geometry and (radius.value - geometry.delay) / geometry.per_m,
         "unit": result.metrics.unit,
         "weighted": scenario.weight is not None,

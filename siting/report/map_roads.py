@@ -1,4 +1,4 @@
-"""Roads coloured by the travel from their nearest unit, kept small enough for a page."""
+"""Roads coloured by the travel from their nearest unit."""
 
 from typing import Any
 
@@ -6,17 +6,16 @@ import numpy as np
 
 from siting.model.result import Result, RoadMap
 from siting.report.charts import ticks
-from siting.report.dots import middle_lon, unwrap
+from siting.report.dots import Dots, middle_lon, unwrap
 from siting.report.packing import pack
 
-MOST_PIECES = 100_000
-# Blues that pale with travel up to the radius, then oranges that darken beyond it.
-NEAR = ("#1f5f9e", "#5b9bcf", "#a3c8e4")
-FAR = ("#f2b56b", "#c8570f")
-UNREACHABLE = "#b8b8b8"
+# Blues that pale with travel up to the radius, then amber beyond it, fading with distance.
+NEAR = ("#1c7fb8", "#62b0dc", "#aed6ec")
+FAR = ("#f0a23b", "#ecd5b5")
+UNREACHABLE = "#a9a9a9"
 
 
-def roads_data(result: Result, roads: RoadMap) -> dict[str, Any]:
+def roads_data(result: Result, roads: RoadMap, dots: Dots) -> dict[str, Any]:
     """Straight pieces, two vertices each, and their bands of travel."""
     edges, labels = _bands(result)
     band = np.searchsorted(edges, roads.travel) + ~np.isfinite(roads.travel)
@@ -25,20 +24,16 @@ def roads_data(result: Result, roads: RoadMap) -> dict[str, Any]:
     continues[roads.starts[1:] - 1] = False
     first = np.flatnonzero(continues)
     lonlat = np.column_stack([unwrap(roads.lonlat[:, 0], middle_lon(result)), roads.lonlat[:, 1]])
-    pieces = np.rint(np.hstack([lonlat[first], lonlat[first + 1]]) * 1e5).astype(np.int64)
-    band, grain = band[first], 1
-    while len(pieces) > MOST_PIECES:  # snap to a coarser grid, on which short pieces vanish
-        grain = max(2 * grain, int(np.ptp(pieces[:, 1])) // 8000)
-        snapped = (pieces + grain // 2) // grain
-        nodes = (snapped[:, ::2] - snapped[:, ::2].min()) * 2**26 + snapped[:, 1::2]
-        rows = np.flatnonzero(nodes[:, 0] != nodes[:, 1])
-        rows = rows[np.unique(np.sort(nodes[rows]) @ [1, 1j], return_index=True)[1]]
-        pieces, band = snapped[rows] * grain, band[rows]
+    pieces, band = np.stack([lonlat[first], lonlat[first + 1]], axis=1).round(5), band[first]
+    if result.scenario.public:  # the roads end a fixed way beyond the outermost accidents
+        low, high = dots.lonlat.min(axis=0, initial=999), dots.lonlat.max(axis=0, initial=-999)
+        inside = ((low <= pieces) & (pieces <= high)).all(axis=(1, 2))
+        pieces, band = pieces[inside], band[inside]
     colours = (*NEAR, *FAR, UNREACHABLE)
     keys = [{"label": label, "colour": colours[at]} for at, label in enumerate(labels)]
     return {
-        "lon": pack(pieces[:, ::2] / 1e5),
-        "lat": pack(pieces[:, 1::2] / 1e5),
+        "lon": pack(pieces[:, :, 0]),
+        "lat": pack(pieces[:, :, 1]),
         "band": pack(band),
         "keys": keys[: max(int(band.max(initial=0)) + 1, len(NEAR))],
     }

@@ -27,7 +27,7 @@ class PlanMap(folium.Map):
         )
         self.data = data
 
-    def render(self, **kwargs: Any) -> None:
+    def render(self, **kwargs: Any) -> Any:
         # Markers and popups that a user adds need folium's usual libraries, from the network.
         extended = bool(self._children)
         self.default_js = [

@@ -10,7 +10,6 @@ from siting.report.answer import callouts, figure_titles, remarks, tiles
 from siting.report.assets import render
 from siting.report.dots import dots_of
 from siting.report.map_data import map_data
-from siting.report.public import without_positions
 from siting.report.sweep_section import units_tried
 from siting.report.whatif import what_if_data
 
@@ -39,7 +38,7 @@ def render_page(result: Result) -> str:
     return render(
         "plan.html",
         title=sentences.plan_name(result.scenario),
-        place=without_positions(result, result.study.intake.place),
+        place="For the public" if public else result.study.intake.place,
         headline=sentences.headline(result),
         proof=sentences.proof(result),
         bounded=result.optimality and result.optimality.bound is not None,

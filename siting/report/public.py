@@ -35,14 +35,14 @@ def shown_rows(result: Result) -> Ints:
     return np.flatnonzero(~(few & result.scenario.public))
 
 
-def shown_tried(result: Result, new: Sites) -> Floats:
+def shown_tried(result: Result, new: Sites) -> Sites:
     """Likewise the new sites of another plan, by a sample, which can only count too few."""
     if not (result.scenario.public and len(new)):
-        return new.lonlat
+        return new
     from scipy.spatial import KDTree
 
     sites = np.concatenate([new.lonlat, result.study.existing.lonlat])
     sample = result.accidents.lonlat[:: len(result.accidents) // SAMPLE + 1]
     nearest = KDTree(unit_vectors(sites)).query(unit_vectors(sample))[1]
     served = np.bincount(nearest, minlength=len(sites))[: len(new)]
-    return shown_lonlat(result, new)[served >= FEWEST_IN_PUBLIC]
+    return Sites.at(shown_lonlat(result, new)[served >= FEWEST_IN_PUBLIC])

@@ -7,12 +7,14 @@ import numpy as np
 from markupsafe import Markup
 
 from siting.model.result import Result
-from siting.report.answer import change, figure, figure_titles
+from siting.report.answer import change, figure, figure_titles, on_which
 from siting.report.dots import FEWEST_IN_PUBLIC
 from siting.report.markup import joined, lede, table, tag, with_bar, with_small
 from siting.report.panel import Panel
 from siting.report.site_figures import SiteFigures, site_figures, site_labels
 from siting.report.wording import format_share, format_weight
+
+MOST_ROWS = 500
 
 
 def sites(result: Result) -> Panel:
@@ -46,14 +48,15 @@ def sites(result: Result) -> Panel:
 
     placed = result.optimality is not None and not result.sites.existing.all()
     notes = {
+        f"These are the first {MOST_ROWS}; sites.csv has them all.": len(each) > MOST_ROWS,
         "Each new site is a place to search around, not an address.": (
             placed and result.study.candidates is None
         ),
         "Existing units come last, with square markers.": placed and result.sites.existing.any(),
         "What happens if one closes is the change to the whole plan.": "closing" in heads,
     }
-    rows = map(cells, np.argsort(result.sites.existing, kind="stable").tolist())
-    said = " ".join(note for note, applies in notes.items() if applies)
+    rows = map(cells, np.argsort(result.sites.existing, kind="stable")[:MOST_ROWS].tolist())
+    said = " ".join(note for note, applies in notes.items() if applies) + on_which(result)
     listing = table("Sites", ["Unit", *heads.values()], rows)
     return Panel("The sites", joined([lede(said) if said else None, listing]))
 
@@ -67,13 +70,16 @@ def opening_order(result: Result) -> Panel | None:
     nothing = SimpleNamespace(covered=None if len(result.closed) else 0.0, mean=None)
     start = nothing if len(result.closed) else result.insights.before or nothing
     names, rows = _names(result), []
-    for order, (earlier, step) in enumerate(zip([start, *steps], steps, strict=False), 1):
+    for order, (earlier, step) in enumerate(
+        zip([start, *steps], steps[:MOST_ROWS], strict=False), 1
+    ):
         so_far = {name: figure(step, name, unit) for name in titles}
         if step.covered is not None:
             so_far["covered"] = with_bar(so_far["covered"], step.covered)
         rows.append([names[step.site], order, change(earlier, step, main, unit), *so_far.values()])
     heads = ["Unit", "Order", "Gain" if main == "covered" else "Change in mean", *titles.values()]
-    said = lede("Each row opens the unit that then helps most, and gives the figures so far.")
+    cut = f" These are the first {MOST_ROWS}." if len(steps) > MOST_ROWS else ""
+    said = lede(f"Each row adds the unit that then helps most.{cut}{on_which(result)}")
     return Panel("The order in which to open them", said + table("Opening order", heads, rows))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from siting.model.result import Result, SweepRow
-from siting.report.answer import figure, figure_titles
+from siting.report.answer import figure, figure_titles, on_which
 from siting.report.charts import Line, Mark, line_chart, percent
 from siting.report.markup import folded, joined, lede, table, tag
 from siting.report.panel import Panel
@@ -35,7 +35,7 @@ def units_tried(result: Result) -> Panel | None:
         chosen=units.index(result.new_units) if result.new_units in units else None,
     )
     html = [
-        lede(_introduction(result, rows)),
+        lede(_introduction(result, rows) + on_which(result)),
         tag("div", *charts, class_="charts"),
         folded("The figures for each number of units", figures),
     ]
@@ -65,13 +65,11 @@ def _introduction(result: Result, rows: Sequence[SweepRow]) -> str:
 
 def _cover_chart(rows: Sequence[SweepRow], title: str, noun: str, guide: list[Mark]) -> Markup:
     line = Line("Covered", [row.units for row in rows], [row.metrics.covered for row in rows])
-    marks = [
-        Mark(f"{share:.0%}", row.units, row.metrics.covered)
-        for share, row in milestones(rows).items()
-        if share < 1
-    ]
+    reached = {row: share for share, row in milestones(rows).items() if share < 1}  # its highest
+    marks = [Mark(f"{share:.0%}", row.units, row.metrics.covered) for row, share in reached.items()]
+    marks = guide + marks
     return line_chart(
-        title, [line], noun, y_format=percent, marks=guide + marks, tip_format=format_share
+        title, [line], noun, y_format=percent, marks=marks, from_zero=False, tip_format=format_share
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import polynomial
 
+from siting.model.places import Sites
 from siting.model.quantities import LENGTHS_M, TIMES_MIN
 from siting.model.result import Result
 from siting.model.scenario import OPTIONS, QUESTION, SEARCH, SITES, Scenario
@@ -27,7 +28,7 @@ HOW_TO_EDIT = (
 
 def what_if_data(result: Result, dots: Dots) -> dict[str, Any]:
     steps = {
-        row.units: {"lonlat": pack(shown_tried(result, row.sites)), "metrics": asdict(row.metrics)}
+        row.units: _tried(shown_tried(result, row.sites)) | {"metrics": asdict(row.metrics)}
         for row in result.sweep
         if not len(result.closed)  # a row does not say which units it closes
     }
@@ -50,6 +51,17 @@ def what_if_data(result: Result, dots: Dots) -> dict[str, Any]:
         "file": DOWNLOAD,
         "command": None if result.scenario.public else _evaluation(result.scenario),
         "notes": notes,
+    }
+
+
+def _tried(sites: Sites) -> dict[str, Any]:
+    """Candidates keep their ids, by which a travel table knows them, and their capacities."""
+    capacity = sites.capacity
+    return {
+        "lonlat": pack(sites.lonlat),
+        "ids": sites.ids if any(sites.ids) else (),
+        "names": sites.names if any(sites.names) else (),
+        "capacities": () if capacity is None else [c if c < np.inf else None for c in capacity],
     }
 
 
@@ -87,10 +99,13 @@ def _fitted_plane(result: Result, projection: Projection) -> dict[str, Any] | No
         grid = np.stack(np.meshgrid(nodes, nodes), axis=-1).reshape(-1, 2)
         return grid.T, projection.xy(centre + half * grid)
 
+    def powers(at: Any, degree: int) -> Any:
+        return polynomial.polyvander2d(at[0], at[1], [degree, degree])
+
     (fit_at, fit_xy), (check_at, check_xy) = sample(24), sample(41)
     for degree in PLANE_DEGREES if np.isfinite(fit_xy).all() else ():
-        terms = np.linalg.lstsq(polynomial.polyvander2d(*fit_at, [degree] * 2), fit_xy)[0]
-        error_m = np.abs(polynomial.polyvander2d(*check_at, [degree] * 2) @ terms - check_xy)
+        terms = np.linalg.lstsq(powers(fit_at, degree), fit_xy)[0]
+        error_m = np.abs(powers(check_at, degree) @ terms - check_xy)
         if error_m.max() < PLANE_TOLERANCE_M:
             x, y = terms.T.reshape(2, degree + 1, degree + 1).tolist()
             return {"centre": centre.tolist(), "half": half.tolist(), "x": x, "y": y}
@@ -102,4 +117,4 @@ def _evaluation(scenario: Scenario) -> str:
     dropped = [n for n, option in OPTIONS.items() if option.group in (QUESTION, SITES, SEARCH)]
     dropped += ["move", "close", "budget", "site_cost", "each", "explain", "name"]
     defaults = {name: getattr(Scenario, name) for name in dropped}
-    return command(replace(scenario, **defaults | {"sites": DOWNLOAD}))
+    return command(replace(replace(scenario, **defaults), sites=DOWNLOAD))

@@ -99,17 +99,13 @@ def test_many_accidents_at_few_positions_can_still_be_edited(monkeypatch):
     assert block(html, "what-if-data")["geometry"]
 
 
-def test_roads_are_banded_at_the_radius_and_thinned_when_many(monkeypatch):
-    line = np.column_stack([np.linspace(-2.3, -2.1, 5001), np.linspace(53.4, 53.6, 5001)])
-    roads = RoadMap(line, np.array([0, 2, 4, 6, 5001]), np.array([0, 1000, 1000.1, np.inf]))
+def test_roads_are_banded_at_the_radius():
+    line = np.column_stack([np.linspace(-2.3, -2.1, 9), np.linspace(53.4, 53.6, 9)])
+    roads = RoadMap(line, np.array([0, 2, 4, 6, 9]), np.array([0, 1000, 1000.1, np.inf]))
     result = replace(measured(scatter(9), scatter(2), radius="1km"), road_map=roads)
-    data = map_roads.roads_data(result, roads)
+    data = map_roads.roads_data(result, roads, dots_of(result))
     labels = [data["keys"][int(band)]["label"] for band in unpacked(data["band"])[:4]]
     assert labels == ["Roads to 0.5 km", "to 1 km", "to 1.5 km", "unreachable"]
-    monkeypatch.setattr(map_roads, "MOST_PIECES", 200)
-    lon = unpacked(map_roads.roads_data(result, roads)["lon"]).reshape(-1, 2)
-    assert len(lon) <= 200
-    assert np.ptp(lon, axis=1).sum() == pytest.approx(0.2, abs=0.005)  # still one unbroken road
 
 
 class TestPublic:
@@ -124,6 +120,9 @@ class TestPublic:
             replace(
                 result,
                 sweep=(SweepRow(Sites.at(accidents[[0, 5, -1]]), 1.0, result.metrics),),
+                road_map=RoadMap(
+                    accidents[[0, 5, 0, -1]].round(2), np.array([0, 2, 4]), np.ones(2)
+                ),
                 notices=(f"Kept an accident at {lone[1]:.4f}, {lone[0]:.2f}, 12.5 km away.",),
             )
         )
@@ -150,6 +149,7 @@ class TestPublic:
             *plan["areas"][0]["coordinates"][0],
             *unpacked(steps[1]["lonlat"]).reshape(-1, 2),
         ]
+        places += zip(*(unpacked(plan["roads"][axis]) for axis in ("lon", "lat")), strict=True)
         assert haversine_m([self.LONE], np.array(places)).min() > 200_000
         assert not re.search(r"55\.98|0\.71", text_of(html))
         assert "12.5 km away" in html

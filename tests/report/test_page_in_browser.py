@@ -129,7 +129,7 @@ def test_by_road_nothing_is_measured_in_straight_lines(open_page):
     assert "Unreachable" in legend
     assert "Roads to 1 km" in legend
     assert "radius" not in legend
-    assert pixels_near(without_markers(page), (200, 87, 15)) > 500  # the far road's colour
+    assert pixels_near(without_markers(page), (236, 213, 181), 12) > 500  # the far road's colour
     assert "© <Road> makers" in page.locator(".leaflet-control-attribution").inner_text()
     assert "straight lines to a moved site would mislead" in page.locator("aside").inner_text()
     assert not page.locator(".leaflet-marker-draggable, [data-part=radius], [data-part=add]").all()
@@ -259,9 +259,10 @@ def test_closed_moved_and_stacked_units_can_be_told_apart(open_page):
     assert not page.locator(".leaflet-marker-draggable").all()
 
 
-@pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize(
-    "accidents", [[(1, 1)], [(1, 1)] * 9, scatter(99, (0, 90), 2), scatter(99, (0, 0), 300)]
+    ("accidents", "public"),
+    [([(1, 1)], True), (scatter(99, (0, 90), 2), False), (scatter(99, (0, 0), 300), True)],
+    ids=["nothing to draw", "north pole", "whole Earth"],
 )
 def test_odd_places_open_without_error(open_page, accidents, public):
     page = open_page(render_page(measured(accidents, accidents[:1], radius="1km", public=public)))

@@ -10,7 +10,10 @@ Siting.addBaseMap = function (map, tiles) {
   function streets(url) {
     const { PolygonSymbolizer, LineSymbolizer, CenteredTextSymbolizer, LineLabelSymbolizer } =
       protomapsL;
-    const among = (...kinds) => (_, feature) => kinds.includes(feature.props.class);
+    const among =
+      (...kinds) =>
+      (_, feature) =>
+        kinds.includes(feature.props.class);
     const fill = (dataLayer, colour, filter) => ({
       dataLayer,
       filter,
@@ -23,7 +26,12 @@ Siting.addBaseMap = function (map, tiles) {
     });
     const road = (color, width, ...kinds) =>
       line("transportation", color, (zoom) => width * 1.35 ** (zoom - 12), among(...kinds));
-    const text = (font) => ({ font: `${font} sans-serif`, fill: "#5b6673", stroke: "#fff", width: 1.5 });
+    const text = (font) => ({
+      font: `${font} sans-serif`,
+      fill: "#5b6673",
+      stroke: "#fff",
+      width: 1.5,
+    });
     const place = (font, minzoom, ...kinds) => ({
       dataLayer: "place",
       minzoom,
@@ -62,7 +70,9 @@ Siting.addBaseMap = function (map, tiles) {
   async function add() {
     if (tiles.url) return L.tileLayer(tiles.url, { attribution: tiles.credit }).addTo(map);
     // The index names this week's tiles. If it cannot be had, no tile is asked for.
-    const index = await fetch(OPENFREEMAP).then((reply) => reply.json()).catch(() => null);
+    const index = await fetch(OPENFREEMAP)
+      .then((reply) => reply.json())
+      .catch(() => null);
     if (index) streets(index.tiles[0]).addTo(map);
   }
 

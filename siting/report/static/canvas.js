@@ -76,7 +76,11 @@ Siting.paint = {
 
   /** The dots in view by their state, each as its number and then its pixel. */
   byState({ width, height, scale, left, top }, dots, state) {
-    const groups = [0, 1, 2].map(() => ({ count: 0, length: 0, pairs: new Int32Array(2 * dots.length) }));
+    const groups = [0, 1, 2].map(() => ({
+      count: 0,
+      length: 0,
+      pairs: new Int32Array(2 * dots.length),
+    }));
     const piled = new Uint8Array(width * height); // for each state, two bits that count to three
     for (let dot = 0; dot < dots.length; dot++) {
       const x = Math.floor(dots.x[dot] * scale - left);
@@ -146,7 +150,9 @@ Siting.paint = {
   /** The weight in view, smoothed, along a ramp of colours. */
   density(context, frame, dots, ramp) {
     const [grain, reach] = [3 * frame.ratio, 10]; // cells beyond the view keep the blur's edges out
-    const [width, height] = [frame.width, frame.height].map((n) => Math.ceil(n / grain) + 2 * reach);
+    const [width, height] = [frame.width, frame.height].map(
+      (n) => Math.ceil(n / grain) + 2 * reach,
+    );
     let heat = new Float32Array(width * height);
     for (let dot = 0; dot < dots.length; dot++) {
       const x = Math.floor((dots.x[dot] * frame.scale - frame.left) / grain) + reach;
@@ -189,18 +195,20 @@ Siting.paint = {
 
   /** Straight pieces of road, a colour for each band of travel. */
   roads(context, frame, { x, y, band }, colours) {
-    context.lineCap = "round";
-    context.lineWidth = 1.4 * frame.ratio;
+    const { scale, left, top } = frame;
+    const metresPerPixel = (4e7 * frame.ratio) / frame.scale;
+    context.lineWidth = frame.ratio * Math.max(1, Math.min(3, 10 / Math.sqrt(metresPerPixel)));
     colours.forEach((colour, wanted) => {
-      context.beginPath();
-      for (let piece = 0; piece < band.length; piece++) {
-        if (band[piece] !== wanted) continue;
-        for (const [end, verb] of [[2 * piece, "moveTo"], [2 * piece + 1, "lineTo"]]) {
-          context[verb](x[end] * frame.scale - frame.left, y[end] * frame.scale - frame.top);
-        }
-      }
       context.strokeStyle = colour;
-      context.stroke();
+      for (let first = 0; first < band.length; first += 200) {
+        context.beginPath(); // short paths are stroked far faster than one long one
+        for (let piece = first; piece < first + 200; piece++) {
+          if (band[piece] !== wanted) continue;
+          context.moveTo(x[2 * piece] * scale - left, y[2 * piece] * scale - top);
+          context.lineTo(x[2 * piece + 1] * scale - left, y[2 * piece + 1] * scale - top);
+        }
+        context.stroke();
+      }
     });
   },
 };

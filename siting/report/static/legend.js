@@ -28,14 +28,15 @@ Siting.Legend = class {
 
   /** Each is [layer or null, ...keys]; a key is [kind of swatch, label, colour]. */
   groups() {
-    const { dots, scene } = this.view;
+    const { dots, scene, overRoads } = this.view;
     const { sites, state, keys, roads, closed, words } = scene;
-    const cell = dots.cellM && `Accidents in ${Siting.format.travel(dots.cellM, "m")} cells`;
+    const side = dots.cellM < 1000 ? `${dots.cellM} m` : `${dots.cellM / 1000} km`;
+    const cell = dots.cellM && `Accidents in ${side} cells`;
     const named = (text) => (cell ? `${text}, some or all` : text);
     const swatches = (kind, from) => from.map(({ label, colour }) => [kind, label, colour]);
-    const accidents = keys
-      ? swatches("dot", keys)
-      : [[scene.site ? "dots" : "dot", `${cell || "Accidents"}${scene.site ? ", by unit" : ""}`]];
+    const plain = ["dot", cell || "Accidents", overRoads && Siting.MapView.OVER_ROADS];
+    const byUnit = scene.site && !overRoads && ["dots", `${plain[1]}, by unit`];
+    const accidents = keys ? swatches("dot", keys) : [byUnit || plain];
     return [
       [
         null,
@@ -66,9 +67,13 @@ Siting.Legend = class {
       view.on[layer] = target.checked;
       const accidents = this.box.querySelector("[name=accidents]");
       if (layer === "density") view.on.accidents = accidents.checked = !target.checked; // they clash
+      this.update();
+      this.box.querySelector(`[name=${layer}]`).focus();
       view.draw();
     };
-    const tick = layer && element("input", { type: "checkbox", name: layer, checked: view.on[layer], onchange });
+    const tick =
+      layer &&
+      element("input", { type: "checkbox", name: layer, checked: view.on[layer], onchange });
     const entries = keys.map(([kind, label, colour]) => {
       const swatch = element("i", { className: `key-${kind}` });
       if (colour) swatch.style.setProperty("--colour", colour);

@@ -6,6 +6,7 @@
 Siting.MapView = class {
   static INK = "#14202e";
   static PLAIN = "#8793a1";
+  static OVER_ROADS = "#4a2d6b";
   static HEAT = ["#fde7a9", "#fdc875", "#f89a52", "#e2653f", "#b5364a", "#701f57"];
 
   constructor(map, data) {
@@ -48,7 +49,8 @@ Siting.MapView = class {
 
   show(scene) {
     Siting.colourSites(scene.sites);
-    const sameGround = scene !== this.plan && ["areas", "roads"].every((key) => scene[key] === this.scene[key]);
+    const sameGround =
+      scene !== this.plan && ["areas", "roads"].every((key) => scene[key] === this.scene[key]);
     this.scene = scene;
     this.legend.update();
     this.draw(sameGround);
@@ -116,6 +118,11 @@ Siting.MapView = class {
     this.sheets.slice(sameGround ? 1 : 0).forEach((sheet) => sheet.draw());
   }
 
+  /** Two scales of colour at once cannot be read, so dots over coloured roads all look alike. */
+  get overRoads() {
+    return Boolean(this.on.reach && this.scene.roads && !this.scene.keys && !this.dots.cellDeg);
+  }
+
   paintGround(context, frame) {
     const { areas, sites, roads } = this.scene;
     Object.assign(context, { lineWidth: frame.ratio, lineJoin: "round", strokeStyle: "#14202e38" });
@@ -133,7 +140,12 @@ Siting.MapView = class {
     });
     if (this.on.density) Siting.paint.density(context, frame, this.dots, Siting.MapView.HEAT);
     if (this.on.reach && roads) {
-      Siting.paint.roads(context, frame, roads, roads.keys.map((key) => key.colour));
+      Siting.paint.roads(
+        context,
+        frame,
+        roads,
+        roads.keys.map((key) => key.colour),
+      );
     }
   }
 
@@ -142,7 +154,11 @@ Siting.MapView = class {
     const { paint, MapView, PALETTE } = Siting;
     const [dots, { site, state, sites, keys }] = [this.dots, this.scene];
     const colours = keys?.map((key) => key.colour) ?? sites.map((each) => PALETTE[each.colour]);
-    const [rgbs, plain, ink] = [colours.map(paint.rgb), paint.rgb(MapView.PLAIN), paint.rgb(MapView.INK)];
+    const [rgbs, plain, ink] = [
+      colours.map(paint.rgb),
+      paint.rgb(MapView.PLAIN),
+      paint.rgb(MapView.INK),
+    ];
     const [reached, missed, cutOff] = paint.byState(frame, dots, state);
     const inView = reached.count + missed.count + cutOff.count;
     const room = Math.sqrt(frame.width * frame.height) / frame.ratio;
@@ -150,10 +166,18 @@ Siting.MapView = class {
       frame.ratio * Math.max(least, Math.min(4, room / 46 / count ** 0.25));
     const image = context.createImageData(frame.width, frame.height);
     if (!dots.cellDeg) {
-      const dot = paint.mark("dot", size(inView, 0.7), inView > 30000 ? 0.45 : 0.8);
-      paint.imprint(image, reached, dot, (row) => rgbs[site?.[row]] ?? plain);
+      const radius = size(inView * (this.overRoads ? 8 : 1), 0.7);
+      const dot = paint.mark("dot", radius, inView > 30000 ? 0.45 : 0.8);
+      const dark = this.overRoads && paint.rgb(MapView.OVER_ROADS);
+      paint.imprint(image, reached, dot, (row) => dark || (rgbs[site?.[row]] ?? plain));
     }
-    paint.imprint(image, missed, paint.mark("cross", size(5 * missed.count, 1), 1), () => ink);
+    const cross = size(5 * missed.count, 1); // thousands of them would hide all the rest
+    paint.imprint(
+      image,
+      missed,
+      paint.mark("cross", cross, missed.count > 3000 ? 0.4 : 1),
+      () => ink,
+    );
     paint.imprint(image, cutOff, paint.mark("ring", size(cutOff.count, 2), 1), () => ink);
     context.putImageData(image, 0, 0);
     if (dots.cellDeg) {
@@ -166,7 +190,10 @@ Siting.MapView = class {
     const { ringM, sites } = this.scene;
     const place = (site) => site && [frame.x(this.latLng(site).lng), frame.y(site.lat)];
     const many = sites.length > 30;
-    Object.assign(context, { lineWidth: frame.ratio, strokeStyle: many ? "#14202e40" : "#14202e80" });
+    Object.assign(context, {
+      lineWidth: frame.ratio,
+      strokeStyle: many ? "#14202e40" : "#14202e80",
+    });
     context.setLineDash(many ? [] : [4 * frame.ratio, 3 * frame.ratio]);
     for (const site of this.on.reach && ringM > 0 ? sites : []) {
       const { lng, lat } = this.latLng(site);

@@ -12,7 +12,8 @@ Siting.colourSites = function (sites) {
     const gaps = Siting.PALETTE.map(() => Infinity);
     sites.forEach(({ colour }, other) => {
       if (colour === undefined) return;
-      const gap = (spots[other][0] - x) ** 2 + (spots[other][1] - y) ** 2 + (spots[other][2] - z) ** 2;
+      const gap =
+        (spots[other][0] - x) ** 2 + (spots[other][1] - y) ** 2 + (spots[other][2] - z) ** 2;
       gaps[colour] = Math.min(gaps[colour], gap);
     });
     site.colour = gaps.indexOf(Math.max(...gaps));
@@ -35,8 +36,7 @@ Siting.Markers = class {
       (site) => site === this.held || bounds.contains(this.view.latLng(site)),
     );
     const shown = new Set(inView.length > Siting.Markers.MOST ? [] : inView);
-    const { x, y } = map.getSize();
-    map.getContainer().classList.toggle("crowded", shown.size > (x * y) / 9000);
+    if (!this.held) map.getContainer().dataset.room = this.room([...shown]);
     for (const [site, marker] of this.markers) {
       if (shown.has(site)) continue;
       this.markers.delete(site);
@@ -50,6 +50,14 @@ Siting.Markers = class {
     return shown.size ? [] : inView;
   }
 
+  /** How much room a typical marker has, which decides its size and whether its number fits. */
+  room(sites) {
+    const points = sites.map((site) => this.view.map.project(this.view.latLng(site)));
+    const gaps = points.map((point) => Math.min(...points.map((p) => p.distanceTo(point) || 99)));
+    const typical = gaps.sort((a, b) => a - b)[gaps.length >> 1];
+    return typical < 19 && sites.length > 12 ? "none" : typical < 38 ? "little" : "enough";
+  }
+
   /** Units that share a position stand side by side, so that each can be read and picked. */
   fanOut() {
     const stacks = new Map();
@@ -57,13 +65,19 @@ Siting.Markers = class {
       stacks.set(`${lon} ${lat}`, [...(stacks.get(`${lon} ${lat}`) ?? []), marker.getElement()]);
     }
     for (const stack of stacks.values()) {
-      stack.forEach(({ style }, at) => (style.translate = `${22 * (at - (stack.length - 1) / 2)}px`));
+      stack.forEach(
+        ({ style }, at) => (style.translate = `${22 * (at - (stack.length - 1) / 2)}px`),
+      );
     }
   }
 
   add(site) {
     const { map, scene } = this.view;
-    const pin = Siting.element("span", { className: `pin${site.existing ? " existing" : ""}` }, site.label);
+    const pin = Siting.element(
+      "span",
+      { className: `pin${site.existing ? " existing" : ""}` },
+      site.label,
+    );
     pin.style.setProperty("--colour", Siting.PALETTE[site.colour]);
     const marker = L.marker(this.view.latLng(site), {
       icon: L.divIcon({ html: pin, className: "site", iconSize: [26, 26], popupAnchor: [0, -10] }),
@@ -72,7 +86,9 @@ Siting.Markers = class {
       zIndexOffset: site.existing ? 0 : 1000,
       riseOnHover: true,
     });
-    marker.bindPopup(() => this.details(site), { minWidth: 190, autoPanPaddingTopLeft: [50, 46] }).addTo(map);
+    marker
+      .bindPopup(() => this.details(site), { minWidth: 190, autoPanPaddingTopLeft: [50, 46] })
+      .addTo(map);
     marker.getElement().setAttribute("aria-label", site.name);
     if (scene.editor) this.allowEditing(marker, site, scene.editor);
     return marker;
@@ -101,7 +117,7 @@ Siting.Markers = class {
 
   details(site) {
     const { element, format } = Siting;
-    const { editor, unit, words, status, weighted } = this.view.scene;
+    const { editor, sites, unit, words, status, weighted } = this.view.scene;
     const figures = site.figures ?? {};
     const amount = (value) => value.toLocaleString("en-US");
     const rows = [
@@ -124,7 +140,9 @@ Siting.Markers = class {
       element("strong", {}, site.name),
       element("p", {}, [site.note, status].filter(Boolean).join(" · ")),
       element("dl", {}, ...list),
-      editor && element("button", { onclick: () => editor.remove(site) }, "Remove this site"),
+      editor &&
+        sites.length > 1 &&
+        element("button", { onclick: () => editor.remove(site) }, "Remove this site"),
     );
   }
 
@@ -132,7 +150,11 @@ Siting.Markers = class {
   focus(site) {
     const { map } = this.view;
     map.panInside(this.view.latLng(site), { padding: [40, 40], animate: false });
-    for (this.update(); !this.markers.has(site) && map.getZoom() < map.getMaxZoom(); this.update()) {
+    for (
+      this.update();
+      !this.markers.has(site) && map.getZoom() < map.getMaxZoom();
+      this.update()
+    ) {
       map.setView(this.view.latLng(site), map.getZoom() + 1, { animate: false });
     }
     this.markers.get(site)?.getElement().focus({ preventScroll: true });

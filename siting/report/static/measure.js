@@ -37,14 +37,18 @@ Siting.Measure = class {
     const [all, kept] = [Int32Array.from(sites.keys()), new Set(stayed)];
     const moved = all.filter((row) => !kept.has(row));
     for (let dot = 0; dot < site.length; dot++) {
-      const x = points[3 * dot], y = points[3 * dot + 1], z = points[3 * dot + 2];
+      const x = points[3 * dot],
+        y = points[3 * dot + 1],
+        z = points[3 * dot + 2];
       const before = site[dot] < 0 ? -1 : stayed[site[dot]];
       const rivals = before < 0 ? all : moved;
       let best = before;
       let least = before < 0 ? Infinity : squared[dot];
       for (let at = 0; at < rivals.length; at++) {
         const row = rivals[at];
-        const dx = spots[3 * row] - x, dy = spots[3 * row + 1] - y, dz = spots[3 * row + 2] - z;
+        const dx = spots[3 * row] - x,
+          dy = spots[3 * row + 1] - y,
+          dz = spots[3 * row + 2] - z;
         const gap = dx * dx + dy * dy + dz * dz;
         if (gap > least || (gap === least && row > best)) continue;
         best = row;

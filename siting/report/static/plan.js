@@ -25,6 +25,7 @@ Siting.startPlanPage = function (view, panels) {
     });
   }
   Siting.wheelOnFocus(view.map);
-  for (const [id, start] of panels) start(document.getElementById(id), Siting.read(`${id}-data`), view);
+  for (const [id, start] of panels)
+    start(document.getElementById(id), Siting.read(`${id}-data`), view);
   document.body.dataset.ready = performance.now();
 };

@@ -14,7 +14,8 @@ Siting.WhatIf = class {
     view.home = () => this.scene;
     this.step(data.planStep);
     // Get ready once the page is up, so that the first drag is as quick as the rest.
-    if (this.editor) setTimeout(() => this.measure.serve(this.sites) && this.measure.figures(0), 200);
+    if (this.editor)
+      setTimeout(() => this.measure.serve(this.sites) && this.measure.figures(0), 200);
   }
 
   /** Made when first needed, so that the page opens without waiting for it. */
@@ -25,7 +26,7 @@ Siting.WhatIf = class {
   /** Show a plan that was measured in Python, and drop any edits. */
   step(index) {
     const { data, plan, editor } = this;
-    const { units, metrics, lonlat } = data.steps[index];
+    const { units, metrics, lonlat, ids, names, capacities } = data.steps[index];
     Object.assign(this, { units, radius: data.radius });
     if (this.part("radius")) this.part("radius").value = data.radius?.amount ?? "";
     if (this.part("step")) {
@@ -33,20 +34,30 @@ Siting.WhatIf = class {
       this.part("step").setAttribute("aria-valuetext", `${units} new units`);
     }
     this.sites = plan.sites.map((site) => ({ ...site }));
-    if (index === data.planStep) return this.present("plan", { ...plan, sites: this.sites }, metrics);
+    if (index === data.planStep)
+      return this.present("plan", { ...plan, sites: this.sites }, metrics);
     this.sites = this.sites.filter((site) => site.existing);
     this.sites.forEach((site) => (site.figures = null));
     const numbers = Siting.unpack(lonlat);
-    for (let at = 0; at < numbers.length; at += 2) this.append(numbers[at], numbers[at + 1]);
+    for (let row = 0; 2 * row < numbers.length; row++) {
+      const site = this.append(ids[row], names[row]);
+      Object.assign(site, {
+        lon: numbers[2 * row],
+        lat: numbers[2 * row + 1],
+        capacity: capacities[row],
+      });
+    }
     const scene = editor ? this.measured().scene : this.sketched();
     this.present("tried", { ...scene, status: "Another plan tried" }, metrics);
   }
 
-  append(lon, lat) {
+  append(id = "", name = "") {
     let number = this.sites.length + 1;
-    while (this.sites.some(({ id, label }) => [id, label].includes(`${number}`))) number++;
-    const [id, name] = [`${number}`, `Unit ${number}`];
-    this.sites.push({ id, label: id, name, lon, lat, existing: false });
+    const taken = (site) => Number(site.id) === number || Number(site.label) === number;
+    while (this.sites.some(taken)) number++;
+    id ||= `${number}`;
+    const label = id.length <= 4 ? id : `${number}`;
+    this.sites.push({ id, label, name: name || `Unit ${id}`, existing: false });
     return this.sites.at(-1);
   }
 
@@ -120,19 +131,26 @@ Siting.WhatIf = class {
     this.metrics = metrics;
     this.view.show(this.scene);
     this.form.dataset.mode = mode;
-    part("mode").textContent = { plan: "The plan", tried: "Another plan tried", edited: "Edited" }[mode];
+    part("mode").textContent = { plan: "The plan", tried: "Another plan tried", edited: "Edited" }[
+      mode
+    ];
     part("reset").disabled = mode === "plan";
     const added = this.sites.filter((site) => !site.existing && !site.moved).length;
     const units = mode === "edited" ? added : this.units;
-    const planned = { ...data.steps[data.planStep].metrics, units: data.steps[data.planStep].units };
+    const planned = {
+      ...data.steps[data.planStep].metrics,
+      units: data.steps[data.planStep].units,
+    };
     for (const row of this.form.querySelectorAll("[data-figure]")) {
       const name = row.dataset.figure;
       const travel = (value) => format.travel(value, scene.unit);
-      const write = { units: format.number, covered: format.share, unreachable: format.share }[name] ?? travel;
+      const write =
+        { units: format.number, covered: format.share, unreachable: format.share }[name] ?? travel;
       const value = name === "units" ? units : metrics[name];
       row.hidden = value === null;
       row.querySelector(".now").textContent = write(value);
-      row.querySelector(".planned").textContent = planned[name] === null ? "" : write(planned[name]);
+      row.querySelector(".planned").textContent =
+        planned[name] === null ? "" : write(planned[name]);
     }
     part("within").textContent = scene.words.covered;
     if (radius?.value !== data.radius?.value && data.radius) {
