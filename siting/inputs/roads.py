@@ -32,9 +32,9 @@ def _from_osm(
     path: Path, member: str | None, speeds: Mapping[str, float], progress: Callable[[str], None]
 ) -> RoadNetwork:
     def prepare() -> RoadNetwork:
-        ways = roads_osm.read_ways(path, member, speeds)
+        ways, credit = roads_osm.read_ways(path, member, speeds)
         progress("Joining the roads")
-        return build_network(ways, path.name, speeds["off_road"], roads_osm.CREDIT)
+        return build_network(ways, path.name, speeds["off_road"], credit)
 
     with path.open("rb") as file:
         content = hashlib.file_digest(file, "sha256").hexdigest()

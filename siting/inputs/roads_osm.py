@@ -21,12 +21,12 @@ from pyarrow import csv
 
 from siting.inputs.roads_network import Ways
 from siting.inputs.roads_tags import CLASSES, KEYS, PATHS, road_of
-from siting.inputs.sources import MOST_UNPACKED_BYTES
+from siting.inputs.sources import check_unpacked
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 
 CREDIT = "© OpenStreetMap contributors"
-FORMATS = {".pbf": "pbf", ".osm": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
+FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
 BLOCK_BYTES = 16 * 2**20
 
 
@@ -34,7 +34,8 @@ def is_osm(path: Path) -> bool:
     return bool(_format(path.name) or _zipped(path))
 
 
-def read_ways(path: Path, member: str | None, speeds: Mapping[str, float]) -> Ways:
+def read_ways(path: Path, member: str | None, speeds: Mapping[str, float]) -> tuple[Ways, str]:
+    """The ways, and the credit that a map of them must show."""
     try:
         with tempfile.TemporaryDirectory(prefix="siting-") as scratch:
             unpacked, kind = _unpacked(path, member, Path(scratch))
@@ -42,7 +43,8 @@ def read_ways(path: Path, member: str | None, speeds: Mapping[str, float]) -> Wa
             positions = _write_roads(file, text)
             ways = _parse_roads(text, speeds)
             _find_late_nodes(ways, positions, file)
-            return ways
+            with osmium.io.Reader(file, osmium.osm.NOTHING) as reader:
+                return ways, "" if "synthetic" in reader.header().get("generator") else CREDIT
     except InputError:
         raise
     except (
@@ -66,7 +68,8 @@ def _zipped(path: Path) -> list[zipfile.ZipInfo]:
             members = archive.infolist()
     except (zipfile.BadZipFile, OSError):
         return []
-    return [m for m in members if _format(m.filename) and not Path(m.filename).name.startswith(".")]
+    litter = re.compile(r"(^|/)\._|(?<!\.osm)\.xml$", re.IGNORECASE)  # macOS's, or a shapefile's
+    return [m for m in members if _format(m.filename) and not litter.search(m.filename)]
 
 
 def _unpacked(path: Path, member: str | None, scratch: Path) -> tuple[Path, str]:
@@ -79,10 +82,7 @@ def _unpacked(path: Path, member: str | None, scratch: Path) -> tuple[Path, str]
     if len(chosen) != 1:
         names = ", ".join(repr(m.filename) for m in members[:10])
         raise InputError(f"--roads {path.name} holds {names}. Name one, as {path.name}#NAME.")
-    if chosen[0].file_size > MOST_UNPACKED_BYTES:
-        raise InputError(
-            f"--roads {path.name} unpacks to over {MOST_UNPACKED_BYTES >> 30} GB. Use an .osm.pbf."
-        )
+    check_unpacked(path, chosen[0].file_size)
     unpacked = scratch / "unpacked"
     with (
         zipfile.ZipFile(path) as zipped,
@@ -100,9 +100,10 @@ def _write_roads(file: Any, text: Path) -> Any:
     locate.ignore_errors()
     tagged = osmium.filter.TagFilter
     opl = osmium.io.File(text, "opl,locations_on_ways=true,add_metadata=false")
-    with osmium.SimpleWriter(opl) as writer:
+    wanted = osmium.osm.NODE | osmium.osm.WAY
+    with osmium.io.Reader(file, wanted) as reader, osmium.SimpleWriter(opl) as writer:
         osmium.apply(
-            osmium.io.Reader(file, osmium.osm.NODE | osmium.osm.WAY),
+            reader,
             locate,
             tagged(*(("highway", kind) for kind in (*CLASSES, *PATHS, "turning_circle"))),
             # Ctrl-C is heard only in Python, so a few of the nodes and ways pass through it.

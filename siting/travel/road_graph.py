@@ -12,15 +12,14 @@ from typing import TypeVar
 import numpy as np
 
 from siting.compiled import in_blocks, thread_count
-from siting.model.arrays import Ints
+from siting.model.arrays import Bools, Ints
 from siting.model.network import RoadNetwork
 from siting.model.travel import Spots
 from siting.travel import road_search as search
-from siting.travel.road_search import BITS, NEVER
+from siting.travel.road_search import BITS, NEVER, NOTHING
 
 Outcome = TypeVar("Outcome")
 NO_LIMIT = NEVER - 1
-NOTHING = NEVER << BITS  # packed: no spot, and no way there
 BATCH_PAIRS = 1 << 20
 
 
@@ -38,7 +37,13 @@ class RoadGraph:
         first = np.zeros(self.network.junctions + 1, np.int32)
         arcs = np.empty(np.count_nonzero(self.ticks < NEVER), np.int64)
         search.link_arcs(self.network.ends, np.ascontiguousarray(self.ticks), first, arcs)
-        return first, arcs
+        return first, arcs[: first[-1]]
+
+    @cached_property
+    def _stride(self) -> int:
+        """About two edges. It changes the speed of a search, never its result."""
+        costs = self._arcs[1][:: len(self.ticks) // 1000 + 1] >> BITS
+        return int(2 * costs.sum() / (len(costs) + 1)) + 1
 
     def from_each(
         self,
@@ -46,35 +51,36 @@ class RoadGraph:
         targets: Spots,
         use: Callable[[slice, Ints, Ints], Outcome],
         limit: int = NO_LIMIT,
-        most: int = 0,
+        nearest: Ints | None = None,
     ) -> list[Outcome]:
-        """Search from each source for the targets within `limit`, or the `most` nearest of them.
+        """Search from each source for the targets within `limit`.
 
         `use` is called, from any thread, with a run of sources, how many targets each reached, and
         those targets packed with their costs. Its outcomes come back in the sources' order.
         """
         starts, goals = self._ports(sources, leaving=True), self._ports(targets, leaving=False)
-        graph, lists = (*self._arcs, self.network.part), self._lists(goals)
-        places = self.network.junctions + len(targets)
-        idle: list[tuple[Ints, ...]] = []
+        graph, lists = (*self._arcs, self.network.part, self._stride), self._lists(goals)
+        gains = np.empty((len(sources), 0), np.int64) if nearest is None else nearest
+        junctions, places = self.network.junctions, self.network.junctions + len(targets)
+        idle: list[tuple[Ints, Ints, Bools, Ints]] = []
 
         def work(rows: slice) -> list[Outcome]:
             try:
-                spare, seen, heap, found = idle.pop()
+                room = idle.pop()
             except IndexError:
                 spare, seen = np.zeros(places, np.int64), np.empty(places + 1, np.int32)
-                heap = np.empty(len(graph[1]) + 4 * len(targets) + 8, np.int64)
-                found = np.empty(len(targets) + BATCH_PAIRS, np.int64)
-            outcomes, at, counts = [], rows.start, np.empty(rows.stop - rows.start, np.int64)
+                room = spare, seen, np.zeros(junctions, bool), self._queues()
+            outcomes, at = [], rows.start
+            found = np.empty(len(targets) + BATCH_PAIRS, np.int64)
             while at < rows.stop and not abandoned:
+                rest, counts = slice(at, rows.stop), np.empty(rows.stop - at, np.int64)
                 done = search.search_each(
-                    *graph, starts[at : rows.stop], goals, *lists, limit, most,
-                    spare, seen, heap, counts, found,
-                )  # fmt: skip
-                reached = counts[:done].copy()
-                outcomes.append(use(slice(at, at + done), reached, found[: reached.sum()]))
+                    *graph, starts[rest], goals, *lists, limit, *room, gains[rest], counts, found
+                )
+                counts = counts[:done].copy()
+                outcomes.append(use(slice(at, at + done), counts, found[: counts.sum()]))
                 at += done
-            idle.append((spare, seen, heap, found))
+            idle.append(room)
             return outcomes
 
         abandoned = False
@@ -84,34 +90,44 @@ class RoadGraph:
             abandoned = True  # after Ctrl-C, threads stop at their next return to Python
         return [outcome for block in blocks for outcome in block]
 
-    def from_all(self, sources: Spots, targets: Spots, count: int, limit: int = NO_LIMIT) -> Ints:
+    def nearest_targets(self, sources: Spots, targets: Spots, count: int) -> Ints:
+        """Each source's `count` nearest targets, packed with their costs, by a search from each."""
+        nearest = np.zeros((len(sources), count), np.int64)
+        self.from_each(sources, targets, lambda *_: None, nearest=nearest)
+        return NOTHING - nearest
+
+    def nearest_sources(
+        self, sources: Spots, targets: Spots, count: int = 1, limit: int = NO_LIMIT
+    ) -> Ints:
         """Each target's `count` nearest sources, packed with their costs, in one search."""
         starts, goals = self._ports(sources, leaving=True), self._ports(targets, leaving=False)
         part, junctions = self.network.part, self.network.junctions
-        labels, held = np.empty((junctions, count), np.int64), np.zeros(junctions, np.int32)
-        heap = np.empty(4 * len(sources) + 1024, np.int64)
-        size = search.start_all(starts, labels, held, heap)
-
-        head, _, wanted = self._lists(goals)
+        gains, fresh = np.zeros((junctions, count), np.int64), np.zeros(junctions, np.int64)
+        queues = self._queues()
+        state = np.array([search.start_all(starts, gains, fresh, queues[0]), 0, 0, NOTHING])
         homes = part[starts[starts[:, search.EDGE] >= 0, search.JUNCTION]]
-        waiting = int(wanted @ np.minimum(np.bincount(homes, minlength=len(wanted)), count))
-        room = self._most_arcs * count + 4
-        while size:
-            if len(heap) < 2 * size + room:
-                heap = np.append(heap[:size], np.empty(3 * size + room, np.int64))
-            size, waiting = search.spread_all(
-                *self._arcs, head, labels, held, heap, size, waiting, limit
+        expected = np.minimum(np.bincount(homes, minlength=self._parts), count)
+        while state[0]:
+            search.spread_all(
+                *self._arcs, part, self._stride, goals, expected, limit, gains, fresh, queues, state
             )
 
-        best, counts = np.full((len(targets), count), NOTHING), np.zeros(len(targets), np.int32)
-        lists = (starts, *self._lists(starts)[:2], labels, held)
-        in_blocks(lambda r: search.collect_all(*lists, goals[r], best[r], counts[r]), len(targets))
-        best[best >> BITS > limit] = NOTHING
-        return best
+        nearest, lists = np.zeros((len(targets), count), np.int64), self._lists(starts)
+        in_blocks(
+            lambda rows: search.collect_all(starts, *lists, gains, goals[rows], nearest[rows]),
+            len(targets),
+        )
+        packed = NOTHING - nearest
+        packed[packed >> BITS > limit] = NOTHING
+        return packed
+
+    def _queues(self) -> Ints:
+        return np.empty((2, self.network.junctions + 1), np.int32)
 
     def _ports(self, spots: Spots, leaving: bool) -> Ints:
         """Spots as the kernels take them."""
-        edge, share, off_road = spots[:, 0].astype(np.int64), spots[:, 1:2], spots[:, 2:]
+        edge, share = spots[:, 0].astype(np.int64), spots[:, 1:2]
+        off_road = np.minimum(spots[:, 2], NEVER)
         whole = self.ticks[edge]
         closed, before = whole >= NEVER, np.rint(whole * share)
         # Each is a pair: driving along the vertices, and against them.
@@ -120,23 +136,18 @@ class RoadGraph:
         ports = np.empty((len(spots), search.COLUMNS), np.int64)
         ports[:, search.EDGE] = edge
         ports[:, search.JUNCTION : search.JUNCTION + 2] = self.network.ends[edge]
-        ports[:, search.LEG] = np.minimum(to_first[:, int(leaving)] + off_road[:, 0], NEVER)
-        ports[:, search.LEG + 1] = np.minimum(to_last[:, int(not leaving)] + off_road[:, 0], NEVER)
+        ports[:, search.LEG] = np.minimum(to_first[:, int(leaving)] + off_road, NEVER)
+        ports[:, search.LEG + 1] = np.minimum(to_last[:, int(not leaving)] + off_road, NEVER)
         ports[:, search.MARK] = np.where(closed[:, 0], -1, before[:, 0])
         ports[:, search.MARK + 1] = np.where(closed[:, 1], -1, whole[:, 1] - before[:, 1])
         ports[:, search.PLACE] = share[:, 0] * 2**52
-        ports[:, search.OFF_ROAD] = off_road[:, 0]
+        ports[:, search.OFF_ROAD] = off_road
         return ports
 
-    def _lists(self, ports: Ints) -> tuple[Ints, Ints, Ints]:
-        head = np.zeros(self.network.junctions, np.int32)
-        after, wanted = np.empty(2 * len(ports), np.int32), np.zeros(self._parts, np.int64)
-        search.list_ports(ports, self.network.part, head, after, wanted)
-        return head, after, wanted
-
-    @cached_property
-    def _most_arcs(self) -> int:
-        return int(np.diff(self._arcs[0]).max())
+    def _lists(self, ports: Ints) -> tuple[Ints, Ints]:
+        head, after = np.zeros(self.network.junctions, np.int32), np.empty(2 * len(ports), np.int32)
+        search.list_ports(ports, head, after)
+        return head, after
 
     @cached_property
     def _parts(self) -> int:

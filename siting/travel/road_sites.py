@@ -78,12 +78,12 @@ def choose_sites(
 
     `graph` runs from sites, and `limit` is the radius in ticks.
     """
-    packed = graph.from_all(spots, accidents, 1)[:, 0]
+    packed = graph.nearest_sources(spots, accidents)[:, 0]
     accidents, nearest = accidents[packed < NOTHING], packed[packed < NOTHING] & WHO
     if not len(accidents):
         raise InputError("No place for a unit has a road to any accident. Widen --within.")
     reach = limit if only_covers and limit else _reach_of_hubs(graph, spots, nearest, accidents)
-    useful = graph.reversed.from_all(accidents, spots, 1, reach)[:, 0] < NOTHING
+    useful = graph.reversed.nearest_sources(accidents, spots, limit=reach)[:, 0] < NOTHING
     useful[nearest] = True
     rows, notices = np.flatnonzero(useful), []
 
@@ -91,7 +91,7 @@ def choose_sites(
         count, rank = len(rows), graph.network.rank[spots[rows, 0].astype(int)]
         kept, cell_m = _thinned(lonlat[rows], rank)
         reach = NO_LIMIT if limit is None else limit
-        lost = graph.from_all(spots[rows[kept]], accidents, 1, reach)[:, 0] == NOTHING
+        lost = graph.nearest_sources(spots[rows[kept]], accidents, limit=reach)[:, 0] == NOTHING
         rows = np.union1d(rows[kept], nearest[lost])
         notices.append(
             f"The roads offer {count:,} sites, which were thinned to {len(rows):,}: about one in "
@@ -110,7 +110,7 @@ def _reach_of_hubs(graph: RoadGraph, spots: Spots, nearest: Ints, accidents: Spo
         lonlat = position(graph.network, accidents[:, 0].astype(int), accidents[:, 1])
         middle = (lonlat.min(axis=0) + lonlat.max(axis=0)) / 2
         hub = nearest[np.hypot(*(lonlat - middle).T).argmin()]
-        packed = graph.from_all(spots[[hub]], accidents, 1)[:, 0]
+        packed = graph.nearest_sources(spots[[hub]], accidents)[:, 0]
         missed = packed == NOTHING
         reach = max(reach, int(packed[~missed].max()) >> BITS)
         if not missed.any():

@@ -75,7 +75,6 @@ class RoadTravel:
         return self._locate(
             accidents.lonlat,
             (Trait.GROUND | needs, ROUNDING_M),
-            (Trait.ISLAND, min(ON_ROAD_M, reach_m)),
             (needs, reach_m),
             (Trait.KEPT, reach_m),
         )
@@ -83,9 +82,6 @@ class RoadTravel:
     def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
         best = np.full((len(accidents), count), NOTHING)
         most = min(count, len(sites))
-
-        def keep(rows: slice, counts: Ints, found: Ints) -> None:
-            best[rows][np.arange(count) < counts[:, None]] = found
 
         # A search from an accident covers the ground of `most` sites; one from all the sites
         # covers each junction `most` times, and handles `most` labels each time.
@@ -95,9 +91,9 @@ class RoadTravel:
             len(accidents) <= len(sites) * (1 + most / 4)
             or most * self.network.junctions > MOST_LABELS
         ):
-            self._from_sites.reversed.from_each(accidents, sites, keep, most=most)
+            best[:, :most] = self._from_sites.reversed.nearest_targets(accidents, sites, most)
         elif most:
-            best[:, :most] = self._from_sites.from_all(sites, accidents, most)
+            best[:, :most] = self._from_sites.nearest_sources(sites, accidents, most)
         return np.where(best < NOTHING, best & WHO, -1).astype(np.int32), self._cost(best >> BITS)
 
     def count_within(self, sites: Spots, accidents: Spots, limit: float) -> Ints:
@@ -148,7 +144,7 @@ class RoadTravel:
         Anchors are accidents too. A route to an accident's place on the road can go on to the
         anchor, so cost(site, accident) >= cost(site, anchor) - gap.
         """
-        best = self._from_sites.reversed.from_all(anchors, accidents * (1, 1, 0), 1)[:, 0]
+        best = self._from_sites.reversed.nearest_sources(anchors, accidents * (1, 1, 0))[:, 0]
         gap = np.maximum((best >> BITS) - accidents[:, 2], 0) / TICKS_PER[self.unit]
         return np.where(best < NOTHING, best & WHO, -1), np.where(best < NOTHING, gap, np.inf)
 
@@ -182,11 +178,14 @@ class RoadTravel:
         return choose_sites(self._from_sites, *places, accidents, limit, only_covers)
 
     def move_to_road(self, sites: Sites, area: shapely.Geometry | None = None) -> Sites:
-        """Each site at the nearest place where a unit may stand."""
+        """Each site at the nearest place where a unit may stand.
+
+        A small island takes only those that are clearly nearer to it than to the main roads.
+        """
         reach_m, usable = self._scenario.max_off_road.value, Trait.GROUND | self._site_needs
         island = Trait.GROUND | Trait.ISLAND
         main, apart = (self._finder.join(sites.lonlat, [(t, np.inf)]) for t in (usable, island))
-        stays = (apart[:, 0] >= 0) & (apart[:, 2] <= reach_m) & (main[:, 2] > reach_m)
+        stays = (apart[:, 0] >= 0) & (main[:, 2] > apart[:, 2] + reach_m)
         places = np.where((stays | (main[:, 0] < 0))[:, None], apart, main)
         moved = replace(
             sites, lonlat=position(self.network, places[:, 0].astype(int), places[:, 1])
@@ -203,7 +202,7 @@ class RoadTravel:
     def road_map(self, sites: Spots, accidents: Spots) -> RoadMap:
         job = np.concatenate([sites, accidents])
         lonlat, starts, middles = draw_roads(self.network, job[job[:, 0] >= 0])
-        travel = self._cost(self._from_sites.from_all(sites, middles, 1)[:, 0] >> BITS)
+        travel = self._cost(self._from_sites.nearest_sources(sites, middles)[:, 0] >> BITS)
         return RoadMap(lonlat, starts, travel, self.network.credit)
 
     def _locate(self, lonlat: Floats, *choices: tuple[Trait, float]) -> Spots:
