@@ -10,7 +10,7 @@ from siting.solvers.maxcover.terrain import Pool, Terrain
 RUNGS = 27
 PROBES = 4  # further plans to find where the curve crosses each mark
 WARM = (0.08, 0.01)
-SWEEPS, WORK = 120, 4e7  # of each plan
+SWEEPS, WORK = 100, 2e7  # of each plan
 MOST_SETTLED = 20_000  # accidents; with more, fitting every plan to all of them takes too long
 EXTRA_UNITS = 300  # how far the curve goes past the chosen plan, unless twice that plan is more
 
