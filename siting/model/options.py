@@ -91,6 +91,16 @@ def one_of(*words: str) -> Parser:
     return parse
 
 
+def tile_url(given: Any) -> str:
+    url = str(given).strip()
+    fields = set(re.findall(r"{(.*?)}", url.replace("{-y}", "{y}"))) - {"s", "r"}
+    if url.lower() != "none" and not (re.match("https?://", url) and fields == set("zxy")):
+        raise InputError(
+            f"needs none, or an http(s) address with {{z}}, {{x}} and {{y}}; got {url!r}."
+        )
+    return url
+
+
 def switch(given: Any) -> bool:
     if not isinstance(given, bool):
         raise InputError(f"is either true or false; got {given!r}.")

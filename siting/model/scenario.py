@@ -169,7 +169,7 @@ class Scenario:
         REPORT, "", "Put only aggregated cells in the report, and no accident's position.",
         parse.switch, default=False)
     tiles: str | None = option(
-        REPORT, "URL", "The base map's tiles, with {z}/{x}/{y}; or none.", parse.text)
+        REPORT, "URL", "The base map's tiles, with {z}/{x}/{y}; or none.", parse.tile_url)
     name: str | None = option(REPORT, "TEXT", "The plan's name, and its folder's.", parse.text)
     # fmt: on
 

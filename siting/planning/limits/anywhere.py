@@ -78,7 +78,7 @@ class Anywhere:
                 pairs += 3 * model.pairs.nnz
             else:
                 bound, prices = self._by_cells(model, prices, stride, effort)
-                pairs += 4 * self.cells.pairs.nnz
+                pairs += 12 * self.cells.pairs.nnz
             best = min(best, bound)
             if enough(best) or effort.expired or pairs > PRICING_PAIRS:
                 break

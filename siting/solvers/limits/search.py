@@ -34,7 +34,10 @@ class Search:
         self.budget = np.inf if model.means.budget is None else model.means.budget
         self.is_existing = np.arange(len(model.cost)) < model.means.existing
         self.price = np.maximum(model.cost, 1e-9 * model.cost.max(initial=0) or 1.0)
+        # With several groups, worth counts for more while its group is short.
+        self.fair = len(model.needs.wanted) > 1 and not model.needs.wants_all
         self.stress = np.ones(len(model.needs.wanted))
+        self.plain = 0.05 if model.means.budget is None else 1.0
         self.scores: dict[tuple[int, ...], float] = {}  # of the plans near the best
         self.ledger = ledger_for(model, start)
         self._shed(self.ledger)
@@ -62,7 +65,7 @@ class Search:
                 )
                 risk = at_stake * heat[0] * (heat[1] / heat[0]) ** done * self.rng.exponential()
                 trial = self._neighbour(ledger)
-                gain, ledger.work = _earned(trial) - _earned(ledger), trial.work
+                gain, ledger.work = self._earned(trial) - self._earned(ledger), trial.work
                 if gain <= 0:
                     self._stress(ledger, trial)
                 ledger = trial if gain >= -risk else ledger
@@ -91,20 +94,27 @@ class Search:
         self._shed(ledger)
         ledger.work += 1e5
 
-    def _stress(self, *ledgers: Ledger) -> None:
-        needs, ledger = self.model.needs, ledgers[0]
+    def _earned(self, ledger: Ledger) -> float:
+        needs = self.model.needs
+        if not self.fair:
+            return float((ledger.worth * ledger.credit).sum()) - ledger.toll
+        earned = needs.by_group(ledger.credit)
+        return float((self.plain * earned + self.stress * np.minimum(earned, needs.wanted)).sum())
+
+    def _stress(self, ledger: Ledger, trial: Ledger) -> None:
+        needs = self.model.needs
         if needs.wants_all:
-            worth = ledger.worth + needs.worth * (ledger.credit < 1)
-        elif len(needs.wanted) > 1:
-            self.stress *= np.where(needs.shortfalls(ledger.credit) > 0, 1.01, 0.997)
-            self.stress = np.clip(
-                self.stress, 1 if self.model.means.budget is not None else 0.05, 1e3
-            )
-            worth = needs.worth * self.stress[needs.group]
-        else:
-            return
-        for each in ledgers:
-            each.worth = worth
+            ledger.worth = trial.worth = ledger.worth + needs.worth * (ledger.credit < 1)
+        elif self.fair:
+            short = needs.shortfalls(ledger.credit) > 0
+            self.stress = np.clip(self.stress * np.where(short, 1.003, 0.999), 0.5, 1e3)
+
+    def _offers(self, ledger: Ledger) -> Floats:
+        if not self.fair:
+            return ledger.offers
+        short = self.model.needs.shortfalls(ledger.credit) > 0
+        keen = self.plain + self.stress * short * self.rng.lognormal(0, 0.5, len(short))
+        return ledger.offers * keen[self.model.needs.group]
 
     def _neighbour(self, ledger: Ledger) -> Ledger:
         trial, rng, model = ledger.fork(), self.rng, self.model
@@ -160,7 +170,7 @@ class Search:
 
     def _to_open(self, ledger: Ledger, allowed: Bools, near: Ints | None) -> int | None:
         """The best site for a row drawn by what it offers."""
-        model, offers = self.model, ledger.offers
+        model, offers = self.model, self._offers(ledger)
         running = (offers if near is None else offers[near]).cumsum()
         if not len(running) or running[-1] <= 0:
             return None
@@ -210,8 +220,3 @@ class Search:
         if affordable and ledger.units[: means.existing].sum() >= means.most_existing:
             allowed[: means.existing] = False
         return allowed
-
-
-def _earned(ledger: Ledger) -> float:
-    worth: Floats = ledger.worth * ledger.credit
-    return float(worth.sum()) - ledger.toll
