@@ -95,12 +95,12 @@ def tiles(result: Result) -> list[Tile]:
         "max": "of those reached" if metrics.unreachable else "",
         "unreachable": whole,
     }
+    if before:
+        for name in titles:
+            partial = ", of those reached" if before.unreachable and name not in SHARES else ""
+            meanings[name] = f"{figure(before, name, unit)} before{partial}"
     return [_units_tile(result)] + [
-        (
-            title + ", held out" * bool(holdout),
-            figure(metrics, name, unit),
-            f"{figure(before, name, unit)} before" if before else meanings[name],
-        )
+        (title + ", held out" * bool(holdout), figure(metrics, name, unit), meanings[name])
         for name, title in titles.items()
     ]
 

@@ -128,11 +128,7 @@ def _around_served(
 ) -> Iterator[list[Any]]:
     view = Stereographic(unit_vectors(lonlat).mean(axis=0))
     xy = view.xy(lonlat)
-    outline, grain_m = _outline(xy, margin_m), 0.1
-    while (
-        len(seeds := np.unique(np.rint(xy / grain_m) @ [1, 1j], return_index=True)[1]) > MOST_SEEDS
-    ):
-        grain_m = max(1.5 * grain_m, float(np.ptp(xy)) / 2000)
+    outline, seeds = _outline(xy, margin_m), _thinned(xy)
     cells = shapely.get_parts(
         shapely.voronoi_polygons(shapely.multipoints(xy[seeds]), extend_to=outline, ordered=True)
         if len(seeds) > 1
@@ -142,6 +138,16 @@ def _around_served(
     for site in range(site_count):
         ground = shapely.union_all(shapely.make_valid(cells[served_by[seeds] == site])) & outline
         yield [to_degrees(part) for part in shapely.get_parts(ground) if part.area]
+
+
+def _thinned(xy: Floats) -> Ints:
+    """The rows of one point for each square of the finest grid that leaves few enough."""
+    grain_m = 0.1
+    while True:
+        rows = np.unique(np.rint(xy / grain_m) @ [1, 1j], return_index=True)[1]
+        if len(rows) <= MOST_SEEDS:
+            return rows
+        grain_m = max(1.5 * grain_m, float(np.ptp(xy)) / 2000)
 
 
 def _polygon_in_degrees(polygon: shapely.Polygon, view: Stereographic) -> shapely.Geometry:

@@ -12,7 +12,7 @@ from siting.report.flat import unit_vectors
 
 SITE_GRID_DEG = 0.005
 SAMPLE = 50_000
-_COORDINATE = re.compile(r"-?\d+\.\d+(?!\d|\s?(%|k?m\b|mi))")
+_COORDINATE = re.compile(r"(?<=itude )-?\d+(\.\d+)?|-?\d+\.\d+(?!\d|\s?(%|k?m\b|mi))")
 
 
 def without_positions(result: Result, text: str) -> str:

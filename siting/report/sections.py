@@ -43,6 +43,9 @@ def before_and_after(result: Result) -> Panel | None:
         f"The {len(holdout.service.site):,} held-out accidents had no part in choosing the sites, "
         "so they are the fairer guide to how the plan will do."
     )
+    if "unreachable" in titles:
+        caution = "Travel is over the accidents reached, so reaching more of them can raise it."
+        tables.append(tag("p", caution, class_="note"))
     title = "Before and after" if compared else "On accidents that the plan never saw"
     return Panel(title, joined([said, *tables]))
 

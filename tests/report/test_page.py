@@ -123,7 +123,9 @@ class TestPublic:
                 road_map=RoadMap(
                     accidents[[0, 5, 0, -1]].round(2), np.array([0, 2, 4]), np.ones(2)
                 ),
-                notices=(f"Kept an accident at {lone[1]:.4f}, {lone[0]:.2f}, 12.5 km away.",),
+                notices=(
+                    f"Kept an accident at {lone[1]:.4f}, {lone[0]:.2f}, latitude 56, 12.5 km away.",
+                ),
             )
         )
 
@@ -151,5 +153,5 @@ class TestPublic:
         ]
         places += zip(*(unpacked(plan["roads"][axis]) for axis in ("lon", "lat")), strict=True)
         assert haversine_m([self.LONE], np.array(places)).min() > 200_000
-        assert not re.search(r"55\.98|0\.71", text_of(html))
+        assert not re.search(r"55\.98|0\.71|latitude 56", text_of(html))
         assert "12.5 km away" in html
