@@ -20,7 +20,8 @@ def in_kd_blocks(points: Floats, most_per_block: int) -> Blocks:
     slots = -(-len(points) // 2**depth) * 2**depth
     rows = np.arange(slots) * len(points) // slots
     real = np.append(True, rows[1:] != rows[:-1])
-    axes, order = np.ascontiguousarray(points[rows].T), np.arange(slots)
+    # The order only has to keep neighbours together, so short floats will do.
+    axes, order = (points - points[0]).T.astype(np.float32).take(rows, axis=1), np.arange(slots)
     for level in range(depth):
         by_node = axes.reshape(len(axes), 2**level, -1)
         widest, nodes, size = np.ptp(by_node, axis=2).argmax(0), np.arange(2**level), slots >> level

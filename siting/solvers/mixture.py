@@ -56,8 +56,9 @@ class Cloud:
     ) -> Cloud:
         rows, real = in_kd_blocks(points, 48)
         held = points[rows]
-        middle = (held.min(axis=1) + held.max(axis=1)) / 2
-        reach = np.linalg.norm(held - middle[:, None], axis=2).max(axis=1)
+        middle = np.einsum("bpx->bx", held) / held.shape[1]
+        offsets = held - middle[:, None]
+        reach = np.sqrt(np.einsum("bpx,bpx->bp", offsets, offsets).max(axis=1))
         share = weight[rows] * real / weight.sum()
         return cls(
             held, share, rows, np.column_stack([middle, reach]), sphere_radius, least_variance

@@ -1,5 +1,7 @@
 """The likeliest mixture from several starts, which race on a sample of the points."""
 
+from functools import cache
+
 import numpy as np
 
 from siting.model.arrays import Floats
@@ -12,10 +14,11 @@ STARTS = 8
 FINALISTS, HEAT_ROUNDS = 3, 8  # the likeliest starts after so many rounds run to the end
 FEW_GAUSSIANS = 20  # with more, starts differ little in what they reach, and one is made
 MAX_ROUNDS = 300
-SAMPLED = 8192
+SAMPLED, SAMPLED_EACH = 8192, 50  # at least: in all, and for each Gaussian
 NARROWEST_M = 1.0
 NARROWEST_GAPS = 0.2
 TOLERANCE = 3e-4  # gain in mean log-likelihood below which a run ends
+LOOSE_TOLERANCE = 1e-3  # for many Gaussians on many points, where a round is dear
 
 
 def least_variance(points: Floats) -> float:
@@ -23,12 +26,13 @@ def least_variance(points: Floats) -> float:
     points that happen to lie in a line would win BIC an extra cluster."""
     from scipy.spatial import KDTree
 
-    ordered = points[np.lexsort(points.T)]
-    places = ordered[np.append(True, np.diff(ordered, axis=0).any(axis=1))]
+    slant = points[:, 0] + np.pi * points[:, 1] + np.e * points[:, 2]  # one number tells them apart
+    order = slant.argsort()
+    places = points[order[np.append(True, np.diff(slant[order]) > 0)]]
     if len(places) == 1:
         return NARROWEST_M**2
-    asked = places[:: len(places) // SAMPLED + 1]
-    gaps = KDTree(places, balanced_tree=False).query(asked, k=[2])[0]
+    asked = places[:: len(places) // 2048 + 1]
+    gaps = KDTree(places, 64, compact_nodes=False, balanced_tree=False).query(asked, k=[2])[0]
     return max(NARROWEST_GAPS * float(np.median(gaps)), NARROWEST_M) ** 2
 
 
@@ -38,13 +42,8 @@ class MixtureSearch:
     def __init__(self, kmeans: KMeans, seed: int = 0, max_rounds: int = MAX_ROUNDS) -> None:
         self.kmeans, self.seed, self.max_rounds = kmeans, seed, max_rounds
         self.least_variance = least_variance(kmeans.xyz)
-        self.cloud = self.sample = self.cloud_of(kmeans.xyz, kmeans.weight)
-        points = kmeans.tree.points  # in order of place, so the sample is spread evenly
-        if len(points) > 2 * SAMPLED:
-            rows, weight = weighted_sample(points[:, 3], SAMPLED, seed)
-            points = np.column_stack([points[rows, :3], weight])
-            self.sample = self.cloud_of(points[:, :3], weight)
-        self._seeds_from = points
+        self.cloud = self.cloud_of(kmeans.xyz, kmeans.weight)
+        self._sample = cache(self._draw_sample)
 
     def cloud_of(self, points: Floats, weight: Floats) -> Cloud:
         return Cloud.of(points, weight, self.kmeans.sphere_m, self.least_variance)
@@ -53,10 +52,7 @@ class MixtureSearch:
         """The first start is the k-means plan, and the others are fresh seeds."""
         rng = np.random.default_rng([self.seed, count])
         first = self.kmeans.fit(count, self.seed, 1, random).centres
-        if count * 100 > len(self._seeds_from):  # too few sampled points for each Gaussian
-            rough, points = self.cloud, self.kmeans.tree.points
-        else:
-            rough, points = self.sample, self._seeds_from
+        rough, points = self._sample(max(SAMPLED, 1 << (SAMPLED_EACH * count).bit_length()))
         seeding = draw_centres if random else add_centres
         more = (starts or (STARTS if 1 < count <= FEW_GAUSSIANS else 1)) - 1
         beginnings = [first, *(seeding(points, first[:0], count, rng) for _ in range(more))]
@@ -69,9 +65,19 @@ class MixtureSearch:
         if rough is self.cloud:
             return max(runs, key=lambda run: run.log_likelihood)
         # Judged on all the points, since a Gaussian can flatter itself on a few sampled ones.
-        best = max((run.gaussians for run in runs), key=self.cloud.log_likelihood)
-        return self.cloud.improve(best, self.max_rounds, TOLERANCE)
+        found = [run.gaussians for run in runs]
+        best = max(found, key=self.cloud.log_likelihood) if len(found) > 1 else found[0]
+        tolerance = TOLERANCE if count <= FEW_GAUSSIANS else LOOSE_TOLERANCE
+        return self.cloud.improve(best, self.max_rounds, tolerance)
 
     def from_centres(self, centres: Floats) -> Mixture:
         """Plain EM, once."""
         return self.cloud.improve(self.cloud.start(centres), self.max_rounds, TOLERANCE)
+
+    def _draw_sample(self, size: int) -> tuple[Cloud, Floats]:
+        """As a cloud, and as rows of x, y, z and weight. Few points stand for themselves."""
+        points = self.kmeans.tree.points  # in order of place, so the sample is spread evenly
+        if len(points) <= 2 * size:
+            return self.cloud, points
+        rows, weight = weighted_sample(points[:, 3], size, self.seed)
+        return self.cloud_of(points[rows, :3], weight), np.column_stack([points[rows, :3], weight])

@@ -6,7 +6,7 @@ from sklearn.mixture import GaussianMixture
 
 from siting.solvers.kmeans import KMeans
 from siting.solvers.mixture import Cloud
-from siting.solvers.mixture_search import MixtureSearch, least_variance
+from siting.solvers.mixture_search import SAMPLED, MixtureSearch, least_variance
 from siting.travel.surfaces import Sphere
 
 FLOOR = 100.0
@@ -73,8 +73,7 @@ def test_a_round_gaussian_on_the_sphere_is_von_mises_fisher():
 
 
 def test_racing_on_a_sample_is_as_likely_as_scikit_learn_on_everything():
-    points = streaks(20_000, seed=4)
+    points = streaks(2 * SAMPLED + 1, seed=4)
     search = MixtureSearch(KMeans(points, np.ones(len(points))))
-    assert search.sample is not search.cloud
     theirs = GaussianMixture(5, reg_covar=search.least_variance, random_state=0)
     assert search.fit(5).log_likelihood >= theirs.fit(points[:, :2]).score(points[:, :2]) - 1e-3
