@@ -16,7 +16,7 @@ CASES = {
             "weight": "severity:Fatal=10,Serious=5,Slight=1",
             "by": "district",
             "holdout": "2023",
-            "radius": "2km",
+            "radius": "3km",
         },
         range(10),
     ),

@@ -1,10 +1,13 @@
 """Make the plans of a scenario file, reading each input and preparing each travel model once."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from threading import Event
 from typing import Any, NamedTuple
 
+from siting.compiled import thread_count
 from siting.inputs.scenario_file import ScenarioFile, Settings, scenario_of
 from siting.inputs.study import read_study
 from siting.model.comparison import LIMIT_OPTIONS, READING_OPTIONS, TRAVEL_OPTIONS, Entry
@@ -19,11 +22,18 @@ from siting.planning import compare_basis as fair
 from siting.planning.methods import METHODS, method_for
 from siting.planning.planner import make_plan, travel_for
 
+MOST_ACCIDENTS_ABREAST = 50_000
 # What the plans must share to be compared fairly, beside the radius.
 BASIS_OPTIONS = ("accidents", *READING_OPTIONS, "holdout", *TRAVEL_OPTIONS, *LIMIT_OPTIONS)
 _FOR_EVERY_PLAN = ("public", "tiles", "seed")
 _ONLY_FOR_PLANNING = {"method"}.union(*(method.honours for method in METHODS.values()))
 _ONLY_FOR_PLANNING -= METHODS["given"].honours
+
+
+class Job(NamedTuple):
+    scenario: Scenario
+    study: Study
+    travel: Travel
 
 
 class Made(NamedTuple):
@@ -47,23 +57,18 @@ def make_plans(file: ScenarioFile, given: Settings, progress: Callable[[str], No
     memo: dict[Any, Any] = {}
     travels: dict[Any, Travel] = {}
 
-    def prepared(scenario: Scenario, step: Callable[[str], None]) -> tuple[Study, Travel]:
-        study = read_study(scenario, progress=step, memo=memo)
+    def prepared(scenario: Scenario) -> tuple[Study, Travel]:
+        study = read_study(scenario, progress=progress, memo=memo)
         key = _travel_key(scenario)
         if key not in travels:
             travels[key] = travel_for(scenario, study)
         return study, travels[key]
 
-    def aloud(name: str) -> Callable[[str], None]:
-        return lambda status: progress(f"{name}: {status}")
-
-    inputs, results = {}, []
+    jobs = {}
     for name, scenario in scenarios.items():  # a bad file is found before any long search
         with _blame(name, file):
-            inputs[name] = prepared(scenario, aloud(name))
-    for name, (study, travel) in inputs.items():
-        with _blame(name, file):
-            results.append(make_plan(scenarios[name], study, aloud(name), travel))
+            jobs[name] = Job(scenario, *prepared(scenario))
+    results = _plan_each(file, jobs, progress)
 
     def on_basis(entries: list[Entry]) -> list[Entry]:
         if all(
@@ -72,7 +77,7 @@ def make_plans(file: ScenarioFile, given: Settings, progress: Callable[[str], No
             fair.check_radius_applies(basis.radius, entries[0].travel.unit)
             if len({entry.travel.unit for entry in entries}) == 1:
                 return fair.on_same_accidents(entries)
-        study, travel = prepared(basis, progress)
+        study, travel = prepared(basis)
         return fair.measured_again(entries, basis, travel, study.accidents, study.held_out)
 
     notices = [
@@ -82,6 +87,34 @@ def make_plans(file: ScenarioFile, given: Settings, progress: Callable[[str], No
         if names
     ]
     return Made(tuple(results), basis, on_basis, notices + _notices(results))
+
+
+def _plan_each(
+    file: ScenarioFile, jobs: dict[str, Job], progress: Callable[[str], None]
+) -> list[Result]:
+    """Two at a time, since a search seldom fills the machine; alone if large or against a clock."""
+    stopped = Event()
+
+    def plan(name: str) -> Result:
+        def aloud(status: str) -> None:
+            if stopped.is_set():  # by Ctrl-C, or by another scenario's error
+                raise CancelledError
+            progress(f"{name}: {status}")
+
+        scenario, study, travel = jobs[name]
+        with _blame(name, file):
+            return make_plan(scenario, study, aloud, travel)
+
+    alone = any(
+        job.scenario.time_limit or len(job.study.accidents) > MOST_ACCIDENTS_ABREAST
+        for job in jobs.values()
+    )
+    pool = ThreadPoolExecutor(1 if alone else min(2, thread_count()))
+    try:
+        return list(pool.map(plan, jobs))
+    finally:
+        stopped.set()
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _settings(file: ScenarioFile, name: str, given: Settings) -> Settings:
@@ -160,8 +193,9 @@ def _travel_key(scenario: Scenario) -> tuple[Any, ...]:
     names: tuple[str, ...] = TRAVEL_OPTIONS
     if scenario.distance == "projected" or scenario.matrix is not None:
         names += ("accidents", "holdout", *READING_OPTIONS, "candidates", "existing", "sites")
-    unit = scenario.radius and scenario.radius.unit
-    return unit, scenario.crs, *(_plain(getattr(scenario, name)) for name in names)
+    if scenario.roads is not None:  # the places it offers for sites suit one radius and method
+        names += ("radius", "chosen_method")
+    return scenario.crs, *(_plain(getattr(scenario, name)) for name in names)
 
 
 def _notices(results: list[Result]) -> list[str]:

@@ -71,8 +71,10 @@ def _document(path: Path) -> dict[str, Any]:
 def _hint(text: str, error: str) -> str:
     if not (number := re.search(r"line (\d+)", error)):
         return ""
-    line = text.split("\n")[int(number[1]) - 1].strip()
-    if "\\" in line:
+    line = text.split("\n")[int(number[1]) - 1].rstrip("\r")
+    if "\N{NO-BREAK SPACE}" in line:
+        fix = "It has a no-break space, as pasted text often does: type its spaces again."
+    elif "\\" in line:
         fix = "Write paths with / or in 'single quotes'."
     elif "twice" in error or "overwrite" in error:
         fix = "Give each name once."

@@ -22,7 +22,7 @@ _SAME_ACCIDENTS = (
     "Measure them all on one file with --accidents FILE (and --weight), or make them again from "
     "one scenario file."
 )
-_ONE_MODEL = "--distance haversine, --speed 50km/h or --roads FILE"
+_ONE_MODEL = "--roads FILE, --speed 50km/h or --distance haversine"
 
 
 def on_same_accidents(entries: Sequence[Entry]) -> list[Entry]:

@@ -132,11 +132,11 @@ def shortfall_notes(result: Result) -> list[str]:
         return []
     shortfall, notes = result.shortfall, []
     if shortfall and shortfall.impossible:
-        notes.append(f"The target of {_target(result)} is impossible.")
+        notes.append("That target is impossible.")
     if shortfall and shortfall.highest_cover is not None and shortfall.highest_cover < 1:
         notes.append(f"No plan can cover more than {format_share(shortfall.highest_cover)}.")
     if shortfall and shortfall.out_of_reach is not None and len(shortfall.out_of_reach):
-        rows, whose = shortfall.out_of_reach, "every allowed site"
+        rows, whose = shortfall.out_of_reach, "any plan"
     else:
         reached = result.service.site >= 0 if result.covered is None else result.covered
         rows, whose = np.flatnonzero(~reached & (result.accidents.weight > 0)), "this plan"
@@ -144,8 +144,9 @@ def shortfall_notes(result: Result) -> list[str]:
     if not len(rows):
         return notes + advice
     ids = [str(result.accidents.ids[int(row)].as_py()) for row in rows[:MOST_NAMED]]
+    state = "Out of reach of" if result.scenario.capacity is None else "Left out by"
     notes.append(
-        f"Out of reach of {whose}: {counted(len(rows), 'accident')} "
+        f"{state} {whose}: {counted(len(rows), 'accident')} "
         f"({'id' if len(rows) == 1 else 'ids'} {listed(ids, len(rows))})."
     )
     return notes + advice
@@ -162,7 +163,8 @@ def changes_notes(result: Result) -> list[str]:
         notes.append(f"To move: {names[origin]}, to latitude {lat:.5f}, longitude {lon:.5f}.")
     if len(moved) > MOST_NAMED:
         notes.append(f"plan.json lists {counted(len(moved) - MOST_NAMED, 'more move')}.")
-    if sites.cost is not None and result.new_units:
+    priced = result.optimality and result.optimality.objective == "cost"  # `proof` has the sum
+    if sites.cost is not None and result.new_units and not priced:
         budget = result.scenario.budget
         of = "" if budget is None else f", of a budget of {format_amount(budget)}"
         notes.append(f"The new sites cost {format_amount(sites.cost[~sites.existing].sum())}{of}.")

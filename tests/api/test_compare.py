@@ -180,6 +180,19 @@ def test_a_scenario_with_settings_of_its_own_is_measured_on_the_shared_ones(scen
     )
 
 
+def test_scenarios_by_road_are_the_plans_that_separate_runs_make(scenarios):
+    roads = DATA / "roads.osm.pbf"
+    comparison = scenarios(
+        f"roads = '{roads}'\nradius = '4min'\nunits = 1\nonly = 'severity=Fatal'\n"
+        "[scenarios.near]\n[scenarios.far]\nradius = '15min'"
+    )
+    options = {"roads": roads, "units": 1, "only": "severity=Fatal", "radius": "15min"}
+    alone = siting.plan(DATA / "accidents.geojson", **options)
+    assert comparison.plans[1].record["sites"] == alone.record["sites"]
+    assert comparison.plans[1].optimality == alone.optimality
+    assert covers(comparison)[1] == pytest.approx((alone.assignments["minutes"] <= 4).mean())
+
+
 def test_a_missed_target_is_passed_on(scenarios):
     text = (
         'radius = "1km"\nmethod = "kmeans"\nunits = 1\n[scenarios.a]\n[scenarios.b]\ncover = "99%"'

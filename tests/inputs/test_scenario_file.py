@@ -65,6 +65,7 @@ def test_paths_are_relative_to_the_file_and_other_values_are_left(read, tmp_path
         (TOP + 'out = "x"\n' + TWO, "belongs on the command"),
         (TOP + "existing = 3\n" + TWO, "existing needs a file's name"),
         (TOP + "max_units = 3\nmax-units = 4\n" + TWO, "given twice"),
+        (TOP + "units\xa0= 3\n" + TWO, "no-break space"),
         (TWO, "names no accidents"),
     ],
 )
