@@ -13,6 +13,7 @@ from siting.planning.choose_units import choose_units
 from siting.planning.grounds import (
     InTheOpen,
     Setting,
+    default_work,
     meter_for,
     setting_of,
     share_before_fencing,
@@ -35,11 +36,10 @@ def solve(problem: Problem) -> Solution:
         if scenario.target == 1 or not meets(highest, scenario.target):
             return _within_radius(setting)
     sketches: dict[int, Solution] = {}
-    hurried = problem.effort.part(0.6)
+    hurried, sketch_work = problem.effort.part(0.6), SKETCH_SHARE * default_work(problem)
 
     def sketch(units: int) -> Solution:
-        whole = meter_for(problem, timed=False)
-        meter = Meter(hurried, whole.limit * SKETCH_SHARE, whole.random)
+        meter = Meter(hurried, sketch_work, np.random.default_rng(hurried.seed))
         sketches[units] = _plan(setting, units, Sites.at(), meter, thorough=False)
         return sketches[units]
 
@@ -58,7 +58,9 @@ def _within_radius(setting: Setting) -> Solution:
     covered = [problem.measure(plan.sites).covered or 0 for plan in (cover, best)]
     if covered[1] < covered[0]:  # a lower worst travel can leave more accidents beyond the radius
         assert problem.radius is not None
-        best = _stated(setting, tidy(problem, cover.sites, problem.radius), best.optimality.bound)
+        sites = tidy(problem, cover.sites, problem.radius)
+        reaches_less = problem.measure(sites).unreachable > problem.measure(best.sites).unreachable
+        best = _stated(setting, sites, None if reaches_less else best.optimality.bound)
     return replace(best, choice=Choice("radius"), shortfall=cover.shortfall)
 
 
@@ -87,9 +89,9 @@ def _plan(setting: Setting, units: int, start: Sites, meter: Meter, thorough: bo
         kept = min((sites, start), key=lambda plan: _worst(setting, plan) if len(plan) else np.inf)
         if _worst(setting, kept) > setting.travel(search.value) + setting.precision:
             fenced = setting.fenced(kept, setting.spots[search.weight > 0], search.value)
-            meter = meter_for(setting.problem)
+            meter = meter_for(setting.problem, share_of_work=0.3)
             floor = max(bound, float(np.minimum(fenced.standing, fenced.least).max()))
-            inner = _search(fenced, rows, units, kept, floor, meter.part(meter.left / 3), False)
+            inner = _search(fenced, rows, units, kept, floor, meter, False)
             kept = fenced.sites(inner.sketch())
         sites = kept
     return _stated(setting, setting.filled(sites, units), bound)

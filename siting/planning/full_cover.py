@@ -6,7 +6,6 @@ from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality, Shortfall
 from siting.planning.grounds import (
-    ROUNDING_M,
     InTheOpen,
     Setting,
     meter_for,
@@ -15,6 +14,7 @@ from siting.planning.grounds import (
 )
 from siting.planning.measure import share_within
 from siting.planning.problem import Problem, Solution
+from siting.planning.tidy import ROUNDING_M
 from siting.solvers.setcover.fewest import Fewest
 from siting.solvers.setcover.meter import Meter
 
@@ -22,12 +22,12 @@ from siting.solvers.setcover.meter import Meter
 def solve(problem: Problem) -> Solution:
     """Where some accidents are out of every site's reach, the plan is for all the others."""
     assert problem.radius is not None
-    sites, bound = fewest_sites(setting_of(problem), problem.radius)
+    sites, bound = _fewest_sites(setting_of(problem), problem.radius)
     optimality = Optimality("units", len(sites), bound, len(sites) == bound, problem.among)
     return Solution(sites, optimality, Choice("radius"), shortfall=_shortfall(problem, sites))
 
 
-def fewest_sites(setting: Setting, radius: float) -> tuple[Sites, int]:
+def _fewest_sites(setting: Setting, radius: float) -> tuple[Sites, int]:
     problem = setting.problem
     wanted = (setting.standing > radius) & (setting.least <= radius)
     if not wanted.any():
@@ -42,18 +42,19 @@ def fewest_sites(setting: Setting, radius: float) -> tuple[Sites, int]:
             fenced = setting.fenced(sites, binding, search.radius - ROUNDING_M)
             if not (wanted := wanted & (fenced.least <= radius)).any():
                 return Sites.at(), 0
-            meter = meter_for(problem)
-            search = _search(fenced, wanted, radius, meter.part(meter.left / 3))
+            search = _search(fenced, wanted, radius, meter_for(problem, share_of_work=0.3), bound)
             sites = fenced.sites(search.solve(bound)[0])
     return sites, min(bound, len(sites))
 
 
-def _search(setting: Setting, rows: Bools, radius: float, meter: Meter) -> Fewest:
+def _search(
+    setting: Setting, rows: Bools, radius: float, meter: Meter, shown_bound: int = 0
+) -> Fewest:
+    """`shown_bound` stands in for the search's own, where that is for too few sites."""
+
     def report(units: int, bound: int) -> None:
-        if setting.problem.candidates is setting.problem.study.candidates or bound:
-            meter.effort.progress(
-                f"{units:,} units reach everything; at least {bound:,} are needed"
-            )
+        needed = shown_bound or bound
+        meter.effort.progress(f"{units:,} units reach everything; at least {needed:,} are needed")
 
     return Fewest(setting.ground(rows, ROUNDING_M), setting.distance(radius), meter, report)
 

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.places import Sites
-from siting.planning.area import inside, pull_inside
+from siting.planning.area import LAST_DECIMAL, inside, pull_inside
 from siting.planning.problem import Problem
+from siting.planning.tidy import ROUNDING_M
 from siting.solvers.setcover.discs import Discs
 from siting.solvers.setcover.ground import Ground, Plan
 from siting.solvers.setcover.ground_anywhere import Anywhere
@@ -16,7 +18,9 @@ from siting.solvers.setcover.ground_listed import Listed
 from siting.solvers.setcover.meter import SECOND, Meter
 from siting.travel.straight import StraightLine
 
-ROUNDING_M = 0.02  # more than writing a site's position can move it
+if TYPE_CHECKING:
+    import shapely
+
 EDGE_POINTS = 4000
 MOST_CENTRES = 200_000
 
@@ -48,7 +52,9 @@ class AtCandidates(_Setting):
 
     def ground(self, rows: Bools, margin_m: float = 0.0) -> Ground:
         spots, standing, closest = self.spots[rows], self.standing[rows], self._closest[rows]
-        return Listed(self.problem.travel, self.site_spots, spots, standing, closest)
+        roads = self.problem.study.roads  # any query on them is a search of the whole network
+        query_work = 5e5 + (0 if roads is None else 100.0 * roads.junctions)
+        return Listed(self.problem.travel, self.site_spots, spots, standing, closest, query_work)
 
     def distance(self, travel: float) -> float:
         return travel
@@ -63,9 +69,8 @@ class AtCandidates(_Setting):
         """With spare candidates added, for a plan that needs fewer units than were asked for."""
         if len(sites) >= units:
             return sites
-        spare = np.setdiff1d(
-            np.arange(min(2 * units, len(self.candidates))), plan := self.plan(sites)
-        )
+        plan = self.plan(sites)
+        spare = np.setdiff1d(np.arange(min(2 * units, len(self.candidates))), plan)
         return self.sites(np.append(plan, spare[: units - len(plan)]))
 
     def plan(self, sites: Sites) -> Plan:
@@ -106,9 +111,8 @@ class InTheOpen(_Setting):
         if len(sites) >= units:
             return sites
         travel = np.minimum(self.line.nearest(self.plan(sites), self.spots)[1][:, 0], self.standing)
-        return sites + self.sites(
-            self.spots[np.argsort(-travel, kind="stable")[: units - len(sites)]]
-        )
+        worst = np.argsort(-travel, kind="stable")[: units - len(sites)]
+        return sites + self.sites(self.spots[worst])
 
     def plan(self, sites: Sites) -> Plan:
         return self.line.locate_sites(sites)
@@ -119,23 +123,14 @@ class InTheOpen(_Setting):
         They are these sites, the accidents, points along the edge, and the centres of the
         fullest discs over the `binding` spots.
         """
-        area, places = self.problem.study.area, [self.surface.lonlat(self.spots)]
+        area, lonlat_of = self.problem.study.area, self.surface.lonlat
+        more = [_along_edge(area)]
         if len(binding):
             centres = Discs(binding, distance, 1 / self.surface.radius_m).fullest(MOST_CENTRES)
-            places += [] if centres is None else [Sites.at(self.surface.lonlat(centres)).lonlat]
-        if area is not None:
-            import shapely
-
-            along = np.linspace(0, 1, EDGE_POINTS)
-            edge = area.buffer(-2e-7).boundary
-            places += [
-                shapely.get_coordinates(
-                    shapely.line_interpolate_point(edge, along, normalized=True)
-                )
-            ]
-        more = [Sites.at(lonlat).lonlat for lonlat in places[1:]]
-        more = [lonlat[inside(area, lonlat)] for lonlat in more]
-        lonlat = np.concatenate([sites.lonlat, pull_inside(area, places[0]), *more])
+            more += [] if centres is None else [lonlat_of(centres)]
+        written = Sites.at(np.concatenate(more)).lonlat
+        accidents = pull_inside(area, lonlat_of(self.spots))
+        lonlat = np.concatenate([sites.lonlat, accidents, written[inside(area, written)]])
         return AtCandidates(replace(self.problem, candidates=Sites.at(np.unique(lonlat, axis=0))))
 
     def _nearest(self, sites: Floats, points: Floats) -> tuple[Ints, Floats]:
@@ -149,16 +144,28 @@ class InTheOpen(_Setting):
 Setting = AtCandidates | InTheOpen
 
 
+def _along_edge(area: "shapely.Geometry | None") -> Floats:
+    """Points just inside the area's edge, so that they are still inside when written."""
+    if area is None:
+        return np.empty((0, 2))
+    import shapely
+
+    edge, along = area.buffer(-2 * LAST_DECIMAL).boundary, np.linspace(0, 1, EDGE_POINTS)
+    return shapely.get_coordinates(shapely.line_interpolate_point(edge, along, normalized=True))
+
+
 def setting_of(problem: Problem) -> Setting:
     return InTheOpen(problem) if problem.candidates is None else AtCandidates(problem)
 
 
-def meter_for(problem: Problem, share_of_time: float = 1.0, timed: bool = True) -> Meter:
-    """The default work grows with the spots: little for a few, 18 s for a city, 32 s at most."""
+def default_work(problem: Problem) -> float:
+    """It grows with the spots: little for a few, about 18 s for a city, and 32 s at most."""
     spots = len(problem.demand.spots)
-    seconds = min(0.5 + spots / 25, 8) + min(spots / 300, 10) + min(spots / 6000, 14)
-    effort = problem.effort.part(share_of_time) if timed else replace(problem.effort, deadline=None)
-    return Meter.start(effort, seconds * SECOND)
+    return SECOND * (min(0.5 + spots / 25, 8) + min(spots / 300, 10) + min(spots / 6000, 14))
+
+
+def meter_for(problem: Problem, share_of_time: float = 1.0, share_of_work: float = 1.0) -> Meter:
+    return Meter.start(problem.effort.part(share_of_time), share_of_work * default_work(problem))
 
 
 def share_before_fencing(setting: Setting) -> float:

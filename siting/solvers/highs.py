@@ -27,12 +27,12 @@ class Program:
     """Minimise `cost @ x` for `0 <= x <= upper`. It may grow, and is then solved warm."""
 
     def __init__(self, cost: Floats, upper: Floats | float = 1.0) -> None:
-        self.highs = highspy.Highs()
+        self.highs: Any = highspy.Highs()
         self.integer = False
         self.configure(output_flag=False, threads=1, mip_rel_gap=0.0)
         count = len(cost)
         self.highs.addVars(count, np.zeros(count), np.full(count, upper, float))
-        self.highs.changeColsCost(count, np.arange(count, dtype=np.int32), cost)
+        self.highs.changeColsCost(count, np.arange(count, dtype=np.int32), cost.astype(float))
 
     def configure(self, **options: bool | int | float | str) -> None:
         for name, value in options.items():

@@ -47,7 +47,7 @@ class Tally(NamedTuple):
     """How the sites cover the watched points."""
 
     weight: Floats
-    count: Ints
+    covers: Ints
     owner: Ints  # the exclusive or of the covering sites: the site itself where there is one
     gaps: Ints  # the uncovered points; the last entry is their number
     gap_at: Ints
@@ -58,7 +58,7 @@ class Audit(NamedTuple):
     """How the sites covered all points when they were last checked."""
 
     checked: Floats  # where each site stood; NaN before the first check
-    count: Ints
+    covers: Ints
     missed: Ints  # holds every uncovered point; the last entry is its length
     depth: Floats  # of a missed point: how far it is from the site that left it; else -1
     source: Ints  # of each watched point, among all
@@ -243,13 +243,12 @@ def lighten(
                 held += values[who[event]] if who[event] >= 0 else -values[~who[event]]
                 if held > most:
                     most, peak = held, event
-            centre = _centre(turn.frame, (angle[peak] + angle[peak + 1]) / 2)
             if values is weight:
                 load[point], values = most, lightened
-                _put(centres, point, centre)
+                _put(centres, point, _centre(turn.frame, (angle[peak] + angle[peak + 1]) / 2))
             elif most > 1 + 1e-9:
-                for index in range(_near(grid, centre, radius + 3 * TWIN_M, turn.near)):
-                    lightened[turn.near[index]] /= most
+                for event in range(peak + 1):
+                    lightened[max(who[event], ~who[event])] *= 1 / most if who[event] >= 0 else most
             else:
                 break
     return len(weight), done
@@ -317,7 +316,7 @@ def _audit(
         cell = int(_dot(_at(every.axes, 1), spot) + every.axes[1, 3]) * every.columns
         cell += int(_dot(_at(every.axes, 0), spot) + every.axes[0, 3])
         slot = watched.ends[cell] - 1
-        if slot < watched.starts[cell] or tally.count[slot]:
+        if slot < watched.starts[cell] or tally.covers[slot]:
             slot, watched.ends[cell] = slot + 1, slot + 2
             gaps[gaps[-1]], tally.gap_at[slot] = slot, gaps[-1]
             gaps[-1] += 1

@@ -78,7 +78,8 @@ class Discs:
         slots = every.starts[cells] + np.arange(len(source)) - np.searchsorted(cells, cells)
         ends = every.starts + np.bincount(cells, minlength=len(every.starts))
         watched = every._replace(points=np.empty((count, 3)), ends=ends)
-        tally = Tally(np.ones(count), *np.zeros((4, count + 1), np.int32), np.zeros(len(sites)))
+        covers, owner, gaps, gap_at = np.zeros((4, count + 1), np.int32)
+        tally = Tally(np.ones(count), covers, owner, gaps, gap_at, np.zeros(len(sites)))
         audit = Audit(
             np.full_like(sites, np.nan),
             np.zeros(count, np.int32),

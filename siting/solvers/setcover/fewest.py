@@ -24,7 +24,7 @@ class Fewest:
         self._stride = len(self.plan) // 8 + 1
         self._relaxation: Relaxation | None = None
         self._binding: Ints | None = None  # the plain relaxation's rows, once it has done its best
-        self._cutting = False
+        self._known, self._cutting = np.zeros(0, int), False
 
     @property
     def gap(self) -> int:
@@ -34,15 +34,13 @@ class Fewest:
         self.bound, meter = known_bound, self.meter
         work = 0.02 * SECOND + 30 * self.ground.least_work
         self._descend(meter.part(min(4 * work, meter.share(0.4))), work / 2)
-        if self.gap:
-            self._relaxation = Relaxation(self.ground.family(self.radius, self.weight, meter))
-            self._relaxation.improve(meter)
-            self.bound = max(self.bound, self._relaxation.units)
+        self._renew_relaxation()
         while self.gap and meter.running:
             turn = min(work, max(meter.share(0.2), work / 8))
             self._relax(meter.part((4 if self._cutting else 2) * turn))
             self._descend(meter.part((1 if self._cutting and self._relaxation else 2) * turn), turn)
             self._branch(meter.part((0.5 if self._relaxation else 4) * turn))
+            self._renew_relaxation()
             work = 2 * turn
         return self.ground.settle(self.plan, self.radius, meter), self.bound
 
@@ -60,6 +58,18 @@ class Fewest:
                 self.plan = self._trial = self.ground.settle(self._trial, self.radius, meter)
             if not covered or allowed.spent > patience / 4:
                 self._stride = max(self._stride // 2, 1)
+
+    def _renew_relaxation(self) -> None:
+        """Begin a relaxation: the first, or another if the last lacks many rows that now bind."""
+        known, meter = len(self._known), self.meter
+        unknown = np.count_nonzero(self.weight) - np.count_nonzero(self.weight[self._known])
+        if self.gap and (not known or (3 * unknown >= known and meter.running)):
+            family = self.ground.family(self.radius, self.weight, meter)
+            if len(family.open_rows) > known:
+                self._known, self._cutting = family.open_rows, False
+                self._relaxation = Relaxation(family)
+                self._relaxation.improve(meter)
+                self.bound = max(self.bound, self._relaxation.units)
 
     def _relax(self, meter: Meter) -> None:
         """Raise the bound by the plain relaxation, then by cuts, for as long as either promises."""

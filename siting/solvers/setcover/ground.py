@@ -20,7 +20,10 @@ class Ground(Protocol):
 
     standing: Floats  # each row's distance from the existing units
     precision: float  # radii closer than this cannot be told apart in a written plan
-    least_work: float  # about what it costs to check one plan against every row
+
+    @property
+    def least_work(self) -> float:
+        """About what it costs to check one plan against every row."""
 
     def nearest(self, plan: Plan, meter: Meter) -> tuple[Ints, Floats]:
         """Each row's nearest new site and its distance."""

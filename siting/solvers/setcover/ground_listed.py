@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from siting.model.arrays import Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints
 from siting.model.travel import Spots, Travel
+from siting.solvers.effort import Effort
 from siting.solvers.setcover.ground import Plan, worst_of_each
 from siting.solvers.setcover.meter import Meter
 from siting.solvers.setcover.set_bound import best_in_line, overloaded
@@ -17,20 +18,25 @@ from siting.solvers.setcover.set_reduce import widest_sets
 from siting.solvers.setcover.set_search import cover_rows
 
 MOST_PAIRS = 25_000_000
-CHEAP_PAIRS = 2_000_000  # a bound takes in rows that are not known to bind, up to this many pairs
-EXPECTED_ROWS = 50_000
+CHEAP_PAIRS = 2_000_000  # a bound takes in this many pairs of rows that are not known to bind
+EXPECTED_ROWS = 50_000  # that bind, at most; candidates are thinned until their pairs fit
+MOST_SIFTED = 300_000  # pairs; past this, dropping useless sets costs more than it saves
+DEAR_QUERY = 1e7  # work; past this, it may be cheaper to treat every row as binding
 
 
 class Listed:
     precision = 0.0
 
     def __init__(
-        self, travel: Travel, sites: Spots, spots: Spots, standing: Floats, closest: Ints
-    ) -> None:
-        """`closest` is each row's nearest candidate."""
+        self, travel: Travel, sites: Spots, spots: Spots, standing: Floats, closest: Ints,
+        query_work: float,
+    ) -> None:  # fmt: skip
+        """`closest` is each row's nearest candidate; `query_work`, the price of any `nearest`."""
         self.travel, self.sites, self.spots = travel, sites, spots
         self.standing, self.closest = standing, closest
-        self.least_work = 5e5 + 100.0 * len(spots) + 200.0 * len(sites)
+        self._query_work, self.least_work = query_work, query_work + 100.0 * len(spots)
+        # A site that served each row when it was last checked, and at what cost.
+        self._server, self._cost = np.full(len(spots), -1), np.full(len(spots), np.inf)
         self._limit, self._per_row = -1.0, 1.0
         self._pool = np.arange(len(sites))  # the candidates that plans are sought among
         self._place = np.full(len(spots), -1)  # of each row in `_costs`
@@ -45,7 +51,7 @@ class Listed:
         return self.closest[rows]
 
     def first_cover(self, radius: float, weight: Floats, meter: Meter) -> Plan:
-        unhurried = Meter(type(meter.effort)(), np.inf, meter.random)
+        unhurried = Meter(Effort(), np.inf, meter.random)
         units = min(len(self.sites), len(self.spots))
         plan = self.search(np.zeros(0, int), units, radius, weight, unhurried)[0]
         meter.spend(unhurried.spent)
@@ -56,10 +62,14 @@ class Listed:
     ) -> tuple[Plan, bool]:
         is_open, plan = self.standing > radius, np.unique(plan)
         self._prepare(radius, plan, meter)
+        if 10 * self._per_row * len(self.spots) < self._query_work > DEAR_QUERY:
+            weight[weight == 0] = 1
         while True:
             rows = np.flatnonzero(is_open & (weight > 0))
             sets, own = self._pairs(rows, radius, meter).T.tocsr(), weight[rows]
-            useful = widest_sets(sets, meter)
+            useful = (
+                widest_sets(sets, meter) if sets.nnz < MOST_SIFTED else np.diff(sets.indptr) > 0
+            )
             useful[plan] = True
             numbers = np.flatnonzero(useful)
             start = np.searchsorted(numbers, plan)
@@ -67,22 +77,35 @@ class Listed:
             plan, weight[rows] = numbers[chosen], own
             if not covered:
                 return plan, False
-            site, cost = self.nearest(plan, meter)
-            missed = np.flatnonzero(is_open & (cost > radius))
-            if not len(missed) or not meter.running:
-                return plan, not len(missed)
-            weight[missed[worst_of_each(site[missed], cost[missed])]] += 1
+            if not len(missed := self._missed(plan, is_open, radius, meter)):
+                return plan, True
+            weight[missed[worst_of_each(self._server[missed], self._cost[missed])]] += 1
             # Where a check is dear, each should teach more.
             extra = int(len(rows) / 8 + self.least_work / 1e6 + 2)
-            weight[meter.random.permutation(missed)[:extra]] += 1
+            scattered = missed[worst_of_each(self.closest[missed], self._cost[missed])]
+            weight[meter.random.permutation(scattered)[:extra]] += 1
+            if not meter.running:
+                return plan, False
+
+    def _missed(self, plan: Plan, is_open: Bools, radius: float, meter: Meter) -> Ints:
+        """Only rows whose last server has gone, or is too far, are looked at again."""
+        chosen = np.zeros(len(self.sites) + 1, bool)
+        chosen[plan] = True
+        rows = np.flatnonzero(is_open & ~(chosen[self._server] & (self._cost <= radius)))
+        meter.spend(self._query_work + 4 * len(self.spots) + 120 * len(rows))
+        site, cost = self.travel.nearest(self.sites[plan], self.spots[rows])
+        self._server[rows], self._cost[rows] = np.append(plan, -1)[site[:, 0]], cost[:, 0]
+        return rows[cost[:, 0] > radius]
 
     def settle(self, plan: Plan, radius: float, meter: Meter) -> Plan:
         return plan
 
     def family(self, radius: float, weight: Floats, meter: Meter) -> "ListedFamily":
         rows = meter.random.permutation(np.flatnonzero(self.standing > radius))
-        rows = rows[np.argsort(-weight[rows], kind="stable")]
-        wanted = max(np.count_nonzero(weight[rows]), CHEAP_PAIRS / self._per_row)
+        scattered = np.zeros(len(rows))  # the first row of each candidate's own ground
+        scattered[np.unique(self.closest[rows], return_index=True)[1]] = 0.5
+        rows = rows[np.argsort(-weight[rows] - scattered, kind="stable")]
+        wanted = np.count_nonzero(weight[rows]) + CHEAP_PAIRS / self._per_row
         rows = np.sort(rows[: int(min(wanted, MOST_PAIRS / self._per_row)) + 1])
         if self._is_complete(radius):
             return ListedFamily(self._pairs(rows, radius, meter), rows)
@@ -124,7 +147,7 @@ class Listed:
 
     def _fetch(self, pool: Ints, rows: Ints, limit: float, meter: Meter) -> csr_array:
         costs = self.travel.within(self.sites[pool], self.spots[rows], limit)
-        meter.spend(5e5 + 200 * len(pool) + 60 * self._per_row * len(rows))
+        meter.spend(self._query_work + 60 * self._per_row * len(rows))
         parts = costs.data, pool.astype(np.int32)[costs.indices], costs.indptr
         return csr_array(parts, shape=(len(rows), len(self.sites)))
 

@@ -56,7 +56,7 @@ class LeastWorst:
 
     def sketch(self) -> Plan:
         """A quick plan, with no work spent on its bound."""
-        self._descend(self.meter, self.meter.left / 6)
+        self._descend(self.meter, self.meter.share(1 / 6))
         return self.plan
 
     def solve(self) -> Plan:
@@ -123,8 +123,13 @@ class LeastWorst:
                 self._binding = self._binding if self._cutting else relaxation.binding
             if relaxation and relaxation.units > self.units:
                 self._rule_out(self._relaxed_at)
-            elif not relaxation or not relaxation.may_exceed(self.units):
+            elif not relaxation or not self._promising(relaxation):
                 self._unrelaxable = float(np.nextafter(self._relaxed_at, 0))
+
+    def _promising(self, relaxation: Relaxation) -> bool:
+        """A plain relaxation that hovers at the units is left for a smaller radius."""
+        hovers = len(relaxation.totals) > 15 and relaxation.totals[-1] < 1.005 * self.units
+        return relaxation.may_exceed(self.units) and (self._cutting or not hovers)
 
     def _relaxation_at(self, radius: float, meter: Meter) -> Relaxation | None:
         if self._cutting:

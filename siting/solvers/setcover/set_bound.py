@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
+from siting.solvers.setcover.lists import lists
 from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
 ITERATIONS = 80
@@ -48,8 +49,8 @@ class Relaxation:
         if earlier and (shared := np.isin(earlier.rows, family.open_rows)).any():
             rows, self.weight = earlier.rows[shared], earlier.weight[shared]
             self.sites, self.share = earlier.sites, earlier.share
-        self.rows = rows
-        self._totals: list[float] = []
+        self.rows: Ints = rows
+        self.totals: list[float] = []  # of the shares, after each round
         self._row_idle, self._site_idle = np.zeros(len(rows)), np.zeros(len(self.sites))
         self.bound, self.estimate = 0.0, np.inf  # the optimum is unlikely to exceed the estimate
 
@@ -79,8 +80,8 @@ class Relaxation:
             bound, sites = self.family.price(self.rows[held], self.weight[held], meter)
         rows, least = self.family.neglected(self.sites[opened], self.share[opened], meter)
         self.bound = max(self.bound, bound)
-        self._totals.append(total := float(self.share.sum()))
-        rise = max(total - self._totals[len(self._totals) // 2], 0)
+        self.totals.append(total := float(self.share.sum()))
+        rise = max(total - self.totals[len(self.totals) // 2], 0)
         doubt = abs(total - bound) + 4 * rise + abs(1 - least)
         self.estimate = min(max(total, bound) / max(least, 1e-9), total + doubt)
         self._row_idle = np.where(held, 0, self._row_idle + 1)
@@ -117,12 +118,12 @@ def best_in_line(lines: csr_array, score: np.ndarray) -> Ints:
 
 
 def _solve(sets: csr_array, share: Floats, weight: Floats, meter: Meter) -> None:
-    starts, rows = sets.indptr.astype(np.uint32), sets.indices.astype(np.uint32)
-    steps = [1 / np.maximum(sets.sum(axis=axis), 0.1) for axis in (1, 0)]
-    steps = [steps[0] * PRIMAL_STEP, steps[1] / PRIMAL_STEP]
+    set_step = PRIMAL_STEP / np.maximum(sets.sum(axis=1), 0.1)
+    row_step = 1 / PRIMAL_STEP / np.maximum(sets.sum(axis=0), 0.1)
+    steps = set_step.astype(float), row_step.astype(float)
     work = 1.2 * sets.nnz + 10 * sum(sets.shape)
     iterations = int(min(ITERATIONS, 4 * KERNEL_WORK / work + 10))
-    _primal_dual(starts, rows, sets.data.astype(np.float32), *steps, share, weight, iterations)
+    _primal_dual(*lists(sets), sets.data.astype(np.float32), *steps, share, weight, iterations)
     meter.spend(work * iterations)
 
 

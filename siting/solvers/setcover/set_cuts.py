@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
+from siting.solvers.setcover.lists import both_ways, lists
 from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 from siting.solvers.setcover.set_bound import best_in_line, overloaded
 
@@ -35,20 +36,17 @@ class CutFamily:
     def members(self, sites: Ints, rows: Ints) -> csr_array:
         lines, cuts = self.sets[sites].T.tocsr(), self._cuts[rows]
         room = np.diff(lines.indptr)[cuts[:, 2:]].sum(where=_in_use(cuts))
-        parts = (
-            np.empty(room, np.float32),
-            np.empty(room, np.int32),
-            np.zeros(len(cuts) + 1, np.int32),
-        )
-        _list_counts(*_lists(lines), cuts, np.zeros(len(sites), np.int64), *parts)
-        return csr_array(parts, shape=(len(rows), len(sites))).T.tocsr()
+        counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+        held, ends = np.zeros(len(sites), np.int64), np.zeros(len(cuts) + 1, np.int32)
+        _list_counts(*lists(lines), cuts, held, counts, columns, ends)
+        return csr_array((counts, columns, ends), shape=(len(rows), len(sites))).T.tocsr()
 
     def beside(self, rows: Ints) -> Ints:
         return np.unique(best_in_line(self.lines[self._cuts[rows, 2]], np.diff(self.sets.indptr)))
 
     def price(self, rows: Ints, weight: Floats, meter: Meter) -> tuple[float, Ints]:
         cuts, load = self._cuts[rows], np.zeros(self.sets.shape[0])
-        work = _add_loads(*_lists(self.lines), cuts, weight, load)
+        work = _add_loads(*lists(self.lines), cuts, weight, load)
         meter.spend(1e6 + work + 8 * self.sets.nnz)
         heaviest = best_in_line(self.lines, load)
         most = load[heaviest][cuts[:, 2:]].max(axis=1, where=_in_use(cuts), initial=1)
@@ -71,16 +69,12 @@ class CutFamily:
         seeds = meter.random.permutation(np.tile(np.flatnonzero(cover < 1.05), 2))
         cuts, violation = self._cuts[seeds], np.zeros(len(seeds))
         cuts[:, :2] = meter.random.choice(SHAPES, len(seeds))
-        lists = *_lists(sets), *_lists(sets.T.tocsr())
-        meter.spend(_seek(*lists, share, cover, cuts, violation, 0.6 * KERNEL_WORK, meter.seed()))
+        both = both_ways(sets, np.uint32)
+        meter.spend(_seek(*both, share, cover, cuts, violation, 0.6 * KERNEL_WORK, meter.seed()))
         violated = np.flatnonzero(violation > LEAST_VIOLATION)
         depth = (violation / np.sqrt(cuts[:, 1] // cuts[:, 0] + 1))[violated].round(9)
         distinct = violated[np.unique(-depth, return_index=True)[1]]
         return cuts[distinct[: len(cover) // 8 + 5]], float(violation.max(initial=0))
-
-
-def _lists(matrix: csr_array) -> tuple[Ints, Ints]:
-    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
 
 
 def _in_use(cuts: Ints) -> np.ndarray:

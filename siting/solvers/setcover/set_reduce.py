@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Bools, Ints
+from siting.solvers.setcover.lists import both_ways
 from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
 WORDS = 8  # of the bit pattern that rules out most pairs of lines at a glance
@@ -31,8 +32,7 @@ def reduce_cover(sets: csr_array, meter: Meter) -> tuple[csr_array, Ints, Ints]:
 
 
 def _survivors(lines: csr_array, keep_wider: bool, meter: Meter) -> Bools:
-    across = lines.T.tocsr()
-    lists = [part.astype(np.int32) for m in (lines, across) for part in (m.indptr, m.indices)]
+    lists = both_ways(lines)
     kept, count = np.diff(lines.indptr) > 0, lines.shape[0]
     patterns, marks = np.zeros((count, WORDS), np.int64), np.full(lines.shape[1], -1)
     _fold(lists[0], lists[1], patterns)

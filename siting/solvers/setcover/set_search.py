@@ -5,9 +5,10 @@ from scipy.sparse import csr_array
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
+from siting.solvers.setcover.lists import both_ways
 from siting.solvers.setcover.meter import KERNEL_WORK, Meter
 
-WINDOW = 256  # with more chosen sets or gaps than this, a step looks at only so many
+WINDOW = 256  # with more sets or gaps than this, a step looks at only so many
 
 
 def cover_rows(
@@ -17,8 +18,7 @@ def cover_rows(
 
     `sets` has a line per set, and every row is in one of them.
     """
-    rows = sets.T.tocsr()
-    lists = [part.astype(np.int32) for m in (sets, rows) for part in (m.indptr, m.indices)]
+    lists = both_ways(sets)
     chosen, used = np.zeros(max(units, len(start)), np.int64), len(start)
     chosen[:used] = start
     while True:
@@ -92,7 +92,9 @@ def _swap(
         best, opened, closed = -np.inf, -1, cheapest
         if used <= units:
             gap = gaps[draw % gaps[-1]]
-            for number in row_sets[row_starts[gap] : row_starts[gap + 1]]:
+            stride = (row_starts[gap + 1] - row_starts[gap]) // WINDOW + 1
+            for at in range(row_starts[gap] + draw // 7 % stride, row_starts[gap + 1], stride):
+                number = row_sets[at]
                 gain, touched = 0.0, 0
                 for row in set_rows[set_starts[number] : set_starts[number + 1]]:
                     if tally[row, 0] == 0:
@@ -101,7 +103,7 @@ def _swap(
                         owner = owners[touched] = tally[row, 1]
                         touched += kept[owner] == 0
                         kept[owner] += weight[row]
-                done += 25 + 3 * (set_starts[number + 1] - set_starts[number])
+                done += 50 + 3 * (set_starts[number + 1] - set_starts[number])
                 leaving, least = cheapest, loss[cheapest] if cheapest >= 0 else -1.0
                 for owner in owners[:touched]:
                     if moved[owner] < recent and loss[owner] - kept[owner] < least:
@@ -120,5 +122,5 @@ def _swap(
         if best <= 0 <= opened:
             for index in range(min(gaps[-1], WINDOW)):
                 weight[gaps[(draw + index) % gaps[-1]]] += 1
-        done += 200 + 3 * min(used, WINDOW)
+        done += 300 + 5 * min(used, WINDOW)
     return used, gaps[-1] == 0, done
