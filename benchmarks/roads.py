@@ -28,6 +28,7 @@ PEERS = {
     "pyrosm_pandana": ("pyrosm and pandana", ".osm.pbf", 2),
     "osrm": ("OSRM", ".osm.pbf", 2),
 }
+PLAN_COLUMNS = "Accidents", "New units", "Bound", "Proven", "Seconds", "GB", "Target"
 SIDE, BLOCK_M, ACCIDENTS = 1425, 100, 140_000
 
 
@@ -69,19 +70,28 @@ def table():
 
 
 def manhattan():
+    """The stations may meet the first target by themselves, so the others force a search."""
     command = [
         *("plan", DATA / "crashes" / "new-york.csv", "--only", "BOROUGH=MANHATTAN"),
-        *("--roads", DATA / "roads" / "manhattan.osm.zip", "--radius", "4min", "--cover", "90%"),
-        *("--existing", DATA / "roads" / "manhattan-stations.csv"),
+        *("--roads", DATA / "roads" / "manhattan.osm.zip", "--cover", "90%"),
     ]
-    _plan(command)  # compiles
-    _report("Manhattan, 90% within 4 min", _plan(command), "proven, 10 s")
+    stations = ["--existing", DATA / "roads" / "manhattan-stations.csv"]
+    cases = {
+        "90% within 4 min, with today's stations": [*stations, "--radius", "4min"],
+        "90% within 3 min, with today's stations": [*stations, "--radius", "3min"],
+        "90% within 4 min, from scratch": ["--radius", "4min"],
+    }
+    header("Manhattan", *PLAN_COLUMNS)
+    for title, options in cases.items():
+        _plan([*command, *options])  # compiles
+        _report(title, _plan([*command, *options]), "proven, 10 s")
 
 
 def large():
     roads, accidents = _write_large()
     command = ["plan", accidents, "--roads", roads, "--radius", "8min", "--cover", "90%"]
-    _report("2 million junctions, 90% within 8 min", _plan(command), "300 s, 4 GB")
+    header("2 million junctions", *PLAN_COLUMNS)
+    _report("90% within 8 min", _plan(command), "300 s, 4 GB")
 
 
 def _plan(command):
@@ -91,7 +101,6 @@ def _plan(command):
 def _report(title, done, target):
     plan = json.loads(done.out)
     best = plan["optimality"]
-    header("Plan", "Accidents", "New units", "Bound", "Proven", "Seconds", "GB", "Target")
     figures = f"{plan['input']['used']:,}", best["value"], best["bound"], best["proven"]
     row(title, *figures, f"{done.seconds:.1f}", f"{done.peak_gb:.2f}", target)
 

@@ -28,7 +28,7 @@ CLASSES = {
 }
 PATHS = ("track", "pedestrian", "footway", "path", "cycleway")  # only if tagged for emergencies
 DEFAULT_KMH = {name: kmh for name, (kmh, _) in CLASSES.items()} | {"off_road": 15}
-SLOWEST_KMH, FASTEST_KMH = 1, 300
+SLOWEST_KMH, FASTEST_KMH = 1, 160  # a stated speed outside these is taken for a slip
 KMH_PER = {"": 1.0, "km/h": 1.0, "kmh": 1.0, "kph": 1.0, "mph": MILE_M / 1000}
 
 ACCESS = ("motorcar", "motor_vehicle", "vehicle", "access")  # the most specific decides

@@ -36,6 +36,7 @@ def cache(tmp_path, monkeypatch):
         ("highway=primary,maxspeed=70;40", (40, 40)),
         ("highway=primary,maxspeed=none", (50, 50)),
         ("highway=primary,maxspeed=0", (50, 50)),
+        ("highway=primary,maxspeed=120 mph", (50, 50)),
         ("highway=primary,maxspeed=60,maxspeed:backward=30", (60, 30)),
         ("highway=residential,oneway=yes", (30, 0)),
         ("highway=residential,oneway=-1", (0, 30)),
@@ -73,7 +74,7 @@ def test_speeds_are_read_from_the_file_or_overridden(tmp_path):
     [
         ("residental=20km/h", "Did you mean 'residential'"),
         ("residential=20", "number and its unit"),
-        ("residential=0km/h", "from 1 to 300"),
+        ("residential=0km/h", "from 1 to 160"),
     ],
 )
 def test_bad_speeds_are_refused(tmp_path, given, message):
