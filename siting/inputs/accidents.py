@@ -48,8 +48,8 @@ def read_accidents(reader: Reader, area: Any) -> Demand:
     _refuse_copies(reader)
     if not main.ledger.kept.any():
         raise nothing_left(main.ledger)
-    _drop_outliers(main, np.flatnonzero(main.ledger.kept), reader)
-    accidents, rows = _assemble(main, np.flatnonzero(main.ledger.kept), reader)
+    rows = _drop_outliers(main, np.flatnonzero(main.ledger.kept), reader)
+    accidents, rows = _assemble(main, rows, reader)
     parts, held_out = [(main, rows)], None
     if later is not None:
         later_rows = _drop_outliers(later, later_rows, reader, beside=accidents.lonlat)
@@ -73,7 +73,7 @@ def _hold_out(main: Screened, reader: Reader, area: Any) -> tuple[Screened | Non
     scenario, ledger = reader.scenario, main.ledger
     if scenario.holdout is None:
         return None, np.empty(0, int)
-    if (typed := holdout_date(scenario)) and main.dates:
+    if (typed := holdout_date(scenario)) is not None and main.dates:
         day, _ = dates.typed_span(typed, "--holdout, unless it names a file,")
         rows = np.flatnonzero(ledger.kept & from_day(ledger, main.dates, day, f"--holdout {typed}"))
         if not len(rows):
@@ -135,7 +135,7 @@ def _drop_outliers(part: Screened, rows: Ints, reader: Reader, beside: Any = Non
         )
     if not stays.any():
         raise InputError(f"No held-out accident is left. {reader.notices[-1]}")
-    return rows[stays]
+    return rows if stays.all() else rows[stays]
 
 
 def _assemble(part: Screened, rows: Ints, reader: Reader) -> tuple[Accidents, Ints]:

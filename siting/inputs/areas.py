@@ -27,9 +27,10 @@ def read_area(given: Any, reader: Reader) -> shapely.Geometry:
         if not (abs(np.array(given.bounds)) <= (360, 90, 360, 90)).all():
             raise InputError("--within needs a shape in degrees, or a GeoDataFrame with a CRS.")
         area = shapely.union_all(_polygons(np.array([given]), "--within"))
+        reader.record(given, "within")
     else:
         rows = reader.rows(given, Wanted(lambda columns: ()), "within")
-        area = shapely.union_all(_polygons(reader.shapes(rows), f"--within {rows.name}"))
+        area = shapely.union_all(_polygons(reader.shapes(rows), f"--within: {rows.name}"))
     shapely.prepare(area)
     return area
 
@@ -91,7 +92,7 @@ def _cut_at_180(shape: shapely.Geometry) -> shapely.Geometry:
 def groups_by_area(source: Any, reader: Reader, lonlat: Floats) -> Groups:
     """An accident belongs to the first polygon that holds it."""
     rows = reader.rows(source, Wanted(), "by")
-    polygons = _polygons(reader.shapes(rows), f"--by {rows.name}")
+    polygons = _polygons(reader.shapes(rows), f"--by: {rows.name}")
     title, labels = _area_names(rows)
     area = _first_holding(polygons, lonlat)
     group_names, codes = cells.distinct(pa.chunked_array([[*labels, OUTSIDE]]))

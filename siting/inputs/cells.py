@@ -33,9 +33,16 @@ def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def identifiers(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Text without the apostrophe that guards a formula in the CSVs that siting writes."""
     column = text(column)
+    if not pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+        column = pa.chunked_array([list(map(_composed, column.to_pylist()))], pa.string())
     if pc.any(pc.starts_with(column, "'")).as_py():
         return pc.replace_substring_regex(column, f"^'({FORMULA})", r"\1")
     return column
+
+
+def _composed(text: str) -> str:
+    """Text that looks the same is the same: macOS splits accents off, and web pages bind words."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def mask(column: pa.ChunkedArray) -> Bools:
@@ -68,11 +75,12 @@ class Labels:
         values, codes = distinct(text(column))
         spellings = values.to_pylist()
         numbers: dict[str, int] = {}
-        spelled, merged = [], np.empty(len(spellings), np.int32)
+        spelled: list[str] = []
+        merged = np.empty(len(spellings), np.int32)
         for code in np.argsort(-np.bincount(codes), kind="stable"):
             merged[code] = numbers.setdefault(fold(spellings[code]), len(numbers))
             if len(numbers) > len(spelled):
-                spelled.append(unicodedata.normalize("NFC", spellings[code]))
+                spelled.append(_composed(spellings[code]))
         return cls(spelled, list(numbers), merged[codes])
 
     def among(self, folded: set[str]) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from siting.model.arrays import Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
 
 TOWNS_FILE = Path(__file__).with_name("towns.csv")
@@ -56,9 +56,11 @@ def nearest(vectors: Floats, lonlat: Floats) -> tuple[Ints, Floats]:
     return cosines.argmax(axis=1), _metres(cosines.max(axis=1))
 
 
-def sample(lonlat: Floats, count: int) -> Floats:
-    """About `count` rows, evenly spaced."""
-    return lonlat[:: -(-len(lonlat) // count)]
+def sample(lonlat: Floats, count: int, where: Bools | None = None) -> Floats:
+    """At most `count` rows, evenly spaced."""
+    if where is None or where.all():
+        return lonlat[:: max(1, -(-len(lonlat) // count))]
+    return lonlat[np.flatnonzero(where)[:: max(1, -(-int(where.sum()) // count))]]
 
 
 def middle(lonlat: Floats) -> Floats:

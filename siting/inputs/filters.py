@@ -36,10 +36,11 @@ class Filter:
             for folded, spelled in zip(labels.folded, labels.spelled, strict=True)
         }
         whole = ",".join(self.values)  # a value may have a comma of its own
-        values = [whole] if fold(whole) in known else self.values
+        values = [whole] if "," in fold(whole) and fold(whole) in known else self.values
         for value in values:
             if strict and value.strip() and fold(value) not in known:
                 hint = suggest(value, list(filter(None, known.values()))[:5000])
+                hint += " If letters come out wrong, see --encoding." * (not value.isascii())
                 raise InputError(
                     f"{self.option}: no row has {value.strip()!r} in {self.column!r}. "
                     + (hint if any(known) else "The column is empty.")

@@ -59,17 +59,21 @@ def first_with_same(ids: pa.Array, named: Bools) -> Ints:
 
 
 def same_place(one: Floats, other: Floats) -> Bools:
-    return (abs(one - other) <= SAME_PLACE_DEGREES * 1.01).all(axis=1)
+    return abs(one - other).max(axis=1) <= SAME_PLACE_DEGREES * 1.01
 
 
 def clash(ledger: Ledger, option: str, shared: str, one: int, other: int) -> InputError:
     """The error for two rows that share an id and differ in position."""
     year = names.year_column(ledger.tables[0].columns)
-    fix = f", such as --id '{year},{option}'" if year and year not in option else ""
+    fix = (
+        f", such as --id {names.as_typed(f'{year},{option}')}"
+        if year and year not in option
+        else ""
+    )
     return InputError(
         f"--id {option}: {shared!r} names accidents in different places ({ledger.where(one)}, and "
         f"{ledger.where(other)}). If ids restart each year or in each region, add that column"
-        f"{fix.replace(chr(39), '') if ' ' not in f'{year}{option}' else fix}; else drop --id."
+        f"{fix}; else drop --id."
     )
 
 
@@ -86,9 +90,20 @@ def casualty_notices(rows: Rows, lonlat: Floats) -> Iterator[str]:
         if len(repeats) > len(first) / 100 and (
             same_place(lonlat[repeats], lonlat[first[repeats]]).mean() > 0.95
         ):
-            typed = column if column.isidentifier() else f'"{column}"'
-            yield f"{start}, {effect}. To count each once, add --id {typed}."
+            yield f"{start}, {effect}. To count each once, add --id {names.as_typed(column)}."
             return
-    if names.describes_people(rows.columns) and len(lonlat) > 10:
-        if same_place(lonlat[1:], lonlat[:-1]).mean() > 0.1:
-            yield f"{start}, {effect}. To count each once, name its column with --id."
+    in_runs = same_place(lonlat[1:], lonlat[:-1]).sum() > 1 + len(lonlat) / 10
+    if in_runs and names.describes_people(rows.columns):
+        yield f"{start}, {effect}. To count each once, name its column with --id."
+
+
+def overlap_notices(ledger: Ledger, ids: pa.Array, named: Bools, lonlat: Floats) -> Iterator[str]:
+    """Point out accidents that are in more than one of the files."""
+    first = first_with_same(ids, named & ledger.kept)
+    file_start = np.repeat(ledger.starts[:-1], np.diff(ledger.starts))
+    repeats = np.flatnonzero(first < file_start)
+    if len(repeats := repeats[same_place(lonlat[repeats], lonlat[first[repeats]])]):
+        yield (
+            f"Rows with the id and position of a row in an earlier file: {len(repeats):,}, the "
+            f"first at {ledger.where(repeats[0])}. To count each accident once, add --id id."
+        )

@@ -47,6 +47,11 @@ def require_each(text: str, mark: str, columns: Sequence[str], file: str, option
     return [require(name, columns, file, option) for name in text.split(mark)]
 
 
+def as_typed(name: str) -> str:
+    """A name as it must be typed on a command line."""
+    return name if re.fullmatch(r"[\w,]+", name) else f'"{name}"'
+
+
 def first_of(usual: Iterable[str], columns: Sequence[str]) -> str | None:
     by_key = {key(column): column for column in reversed(columns)}
     return next((by_key[name] for name in usual if name in by_key), None)
@@ -63,22 +68,19 @@ _LATITUDE = _keys(
     "latitude latitud latitudine lattitude lat ltd breitengrad breite breedtegraad breddegrad "
     "leveysaste szerokość šířka szélesség enlem lintang широта πλάτος 緯度 纬度 위도 ละติจูด العرض"
 )
-_EAST = _keys(
-    "easting eastings east x rechtswert ostwert ost öst øst itä este leste oost e chlv95e"
-)
-_NORTH = _keys(
-    "northing northings north y hochwert nordwert nord norr pohj pohjoinen norte noord n"
-)
+_EAST = _keys("easting eastings east rechtswert ostwert ost itä este leste oost")
+_NORTH = _keys("northing northings north hochwert nordwert nord norr pohj pohjoinen norte noord")
 # What is glued to an axis in names such as XGCSWGS84, LINREFX, GEOLAT and LATDD.
 _GLUE = (
     "(?:geo|gps|gcs|wgs|utm|etrs|rd|lam|map|linref|loc|dec|decimal|dd|deg|point|pos|val|"
-    "[ck]oord(?:inate?|inaat|enada|onnee)?s?|cord|coor|좌표|坐标|座標|坐標)*"
+    "[ck]oord(?:inate?|inaat|enada|onnee)?s?|cord|coor|"
+    "[\u1100-\u11ff\u3040-\u9fff])*"  # Korean, Japanese and Chinese names have no spaces
 )
 _AXES = [
     re.compile(f"({_GLUE})(?:{'|'.join(map(re.escape, names))})({_GLUE})")
-    for names in (_LONGITUDE, _LATITUDE, _EAST, _NORTH)
+    for names in (_LONGITUDE, _LATITUDE, _EAST, _NORTH, "x", "y", "e", "n")
 ]
-_SCENE = set(_keys("start begin from crash accident collision incident unfall wgs"))
+_SCENE = set(_keys("start begin from crash accident collision incident unfall"))
 _ONE_COLUMN = _keys(
     "geometry geom the_geom wkt wkb wkb_geometry wkt_geom geometrie geometria shape geo_point_2d "
     "geo_point geopoint point lat_lon lat_long lat_lng latitude_longitude lon_lat long_lat lng_lat "
@@ -99,20 +101,25 @@ def _axis(column: str) -> tuple[int, tuple[str, ...]] | None:
 
 
 def coordinate_pairs(columns: Sequence[str]) -> list[tuple[int, str, str]]:
-    """(rank, x column, y column) for each pair of axes, the likeliest first."""
-    found: list[dict[str, tuple[str, ...]]] = [{}, {}, {}, {}]
+    """(rank, x column, y column) for each pair of axes, the likeliest first.
+
+    Longitude and latitude rank from 0 and other axes from 4: first bare names, then those that
+    speak of the accident, then the rest.
+    """
+    found: list[dict[str, tuple[str, ...]]] = [{} for _ in _AXES]
     for column in columns:
         if axis := _axis(column):
             found[axis[0]][column] = axis[1]
     pairs = []
-    for kind, (xs, ys) in enumerate((found[:2], found[2:])):
+    for kind, (xs, ys) in enumerate(zip(found[::2], found[1::2], strict=True)):
         y_of = {rest: y for y, rest in reversed(ys.items())}
         for x, rest in xs.items():
             if rest in y_of:
-                rank = 0 if not rest else 1 if _SCENE & set(rest) else 2
-                pairs.append((4 * kind + rank, x, y_of[rest]))
+                of_scene = _SCENE & set(rest) or "wgs" in "".join(rest)
+                rank = 3 if kind == 3 else 0 if not rest else 1 if of_scene else 2
+                pairs.append((4 * bool(kind) + rank, x, y_of[rest]))
             elif kind == 0 and len(xs) == len(ys) == 1:
-                pairs.append((3, x, *ys))
+                pairs.append((3, x, next(iter(ys))))
     return sorted(pairs, key=lambda pair: pair[0])
 
 

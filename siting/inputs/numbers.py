@@ -23,11 +23,18 @@ _ANGLE = re.compile(
 )
 
 
-def coordinates(column: pa.ChunkedArray) -> tuple[Floats, Bools]:
-    """The values, NaN where there is none, and which cells hold something that is no number."""
-    values = _cast(column)
-    if values is not None:
-        return values, np.zeros(len(values), bool)
+def coordinates(*columns: pa.ChunkedArray) -> tuple[Floats, Bools]:
+    """The columns side by side with NaN for no value, and the rows that hold some other text."""
+    values = np.empty((len(columns[0]), len(columns)))
+    unreadable = np.zeros(len(values), bool)
+    for axis, column in zip(values.T, columns, strict=True):
+        if not _cast(column, axis):
+            axis[:], other_text = _coordinates_from_text(column)
+            unreadable |= other_text
+    return values, unreadable
+
+
+def _coordinates_from_text(column: pa.ChunkedArray) -> tuple[Floats, Bools]:
     text = cells.text(column)
     values, unreadable = _parse(text, angles=True)
     either = _undecided(text, ",")
@@ -38,11 +45,12 @@ def coordinates(column: pa.ChunkedArray) -> tuple[Floats, Bools]:
 
 def amounts(rows: Rows, column: str, option: str, advice: str = "") -> Floats:
     """A column of weights, costs or the like. Anything but a number from 0 up is refused."""
-    values = _cast(rows.cells[column])
-    if values is None or rows.semicolons:
+    values: Floats = np.empty(len(rows))
+    regional = rows.regional and pa.types.is_string(rows.cells[column].type)
+    if regional or not _cast(rows.cells[column], values):
         text = cells.text(rows.cells[column])
         values, _ = _parse(text, angles=False)
-        for mark in ",." if rows.semicolons else ",":
+        for mark in ",." if regional else ",":
             either = _undecided(text, mark)
             if either.any() and not _holds(text, "." if mark == "," else ","):
                 row = int(either.argmax())
@@ -64,19 +72,23 @@ def amounts(rows: Rows, column: str, option: str, advice: str = "") -> Floats:
         )
         others = f" ({bad.sum() - 1:,} more rows are unusable too)" * int(bad.sum() > 1)
         raise InputError(
-            f"{option}: {rows.where(row)} {found}{others}. Give each row a number from 0 up{advice}."
+            f"{option}: {rows.where(row)} {found}{others}. Give a number from 0 up{advice}."
         )
     return values
 
 
-def _cast(column: pa.ChunkedArray) -> Floats | None:
-    if pa.types.is_temporal(column.type):
-        return None
+def _cast(column: pa.ChunkedArray, out: Floats) -> bool:
+    """Fill `out` if every cell is blank or a plain number."""
+    start = 0
     try:
         column.slice(0, 100).cast(pa.float64(), safe=False)  # failing on every row is slow
-        return column.cast(pa.float64(), safe=False).to_numpy()
+        for chunk in column.chunks:
+            values = chunk.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            out[start : start + len(chunk)] = values
+            start += len(chunk)
     except pa.ArrowException:
-        return None
+        return False
+    return True
 
 
 def _holds(text: pa.ChunkedArray, mark: str) -> bool:

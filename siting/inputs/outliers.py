@@ -33,8 +33,10 @@ def find_outliers(lonlat: Floats) -> Outliers:
     # Whole batches get swapped, so those are judged against the nearer half alone.
     core_m = max(LEAST_FAR_M, SPREADS * metres[(len(metres) - 1) // 2])
 
-    degrees = abs(lonlat[:, 0] - centre[0]) + abs(lonlat[:, 1] - centre[1])  # never too few
-    rows = np.flatnonzero(degrees > np.degrees(core_m / EARTH_RADIUS_M))
+    # Only points outside this box can be farther than `core_m`, so only they are measured.
+    half = np.degrees(core_m / EARTH_RADIUS_M) / 2
+    (west, south), (east, north), (lon, lat) = centre - half, centre + half, lonlat.T
+    rows = np.flatnonzero((lon < west) | (lon > east) | (lat < south) | (lat > north))
     away_m = earth.metres_from(centre, lonlat[rows])
     mirrored_m = earth.metres_from(centre, lonlat[rows, ::-1])
     swapped = (away_m > core_m) & (mirrored_m < core_m / 2) & (away_m > SPREADS * mirrored_m)

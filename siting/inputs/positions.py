@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from siting.inputs import cells, names, numbers, shapes, systems
+from siting.inputs import cells, earth, names, numbers, shapes, systems
 from siting.inputs.rows import Rows
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError
@@ -73,12 +73,15 @@ def read_positions(
             _PLACEHOLDER
         )
     lonlat = system.to_degrees(xy)
-    in_range = (abs(lonlat[:, 0]) <= 180) & (abs(lonlat[:, 1]) <= 90)
+    in_range = _within(lonlat[:, 0], 180) & _within(lonlat[:, 1], 90)
     if not in_range.all():
         lonlat = _past_180(lonlat, _sample(lonlat, fault), what)
-        in_range = (abs(lonlat[:, 0]) <= 180) & (abs(lonlat[:, 1]) <= 90)
+        in_range = _within(lonlat[:, 0], 180) & _within(lonlat[:, 1], 90)
         fault[(fault == 0) & ~in_range] = _OUT_OF_RANGE
     notices = list(system.notices(_sample(lonlat, fault), rows.name))
+    pairs = [] if lon or not located.columns else names.coordinate_pairs(rows.columns)
+    if len(pairs) > 1 and any(rank % 4 > 1 for rank, *pair in pairs if (*pair,) == located.columns):
+        notices.append(f"Of several positions, siting took {what}. See --lon and --lat.")
     if shape_count:
         notices.append(
             f"{rows.name} has {shape_count:,} polygons, lines or multi-points; each counts once, "
@@ -149,8 +152,8 @@ def _described(rows: Rows, located: Located) -> str:
 
 
 def _from_pair(rows: Rows, x: str, y: str) -> Located:
-    (xs, bad_x), (ys, bad_y) = (numbers.coordinates(rows.cells[name]) for name in (x, y))
-    return Located(np.column_stack([xs, ys]), None, (x, y), bad_x | bad_y)
+    xy, unreadable = numbers.coordinates(rows.cells[x], rows.cells[y])
+    return Located(xy, None, (x, y), unreadable)
 
 
 def _from_one_column(rows: Rows, name: str) -> Located:
@@ -170,7 +173,9 @@ def _from_one_column(rows: Rows, name: str) -> Located:
     elif any(re.fullmatch("0[01][0-9A-Fa-f]{40,}", cell) for cell in sample):
         import shapely
 
-        geometry = shapely.from_wkb(text.to_numpy(), on_invalid="ignore")
+        geometry = shapely.from_wkb(
+            shapes.shallow(text, "07000000").to_numpy(), on_invalid="ignore"
+        )
         code = shapely.get_srid(geometry).max()
         crs = f"EPSG:{code}" if code > 0 else None
     else:
@@ -182,10 +187,12 @@ def _from_one_column(rows: Rows, name: str) -> Located:
 def _from_wkt(text: pa.ChunkedArray) -> Any:
     parts = pc.extract_regex(text, _WKT_POINT)
     if parts.null_count == cells.mask(pc.equal(text, "")).sum():
-        return np.column_stack([numbers.coordinates(axis)[0] for axis in parts.flatten()])
+        return numbers.coordinates(*parts.flatten())[0]
     import shapely
 
-    return shapely.from_wkt(text.to_numpy(), on_invalid="fix")
+    return shapely.from_wkt(
+        shapes.shallow(pc.ascii_upper(text), "COLLECTION").to_numpy(), on_invalid="fix"
+    )
 
 
 def _from_lat_lon(text: pa.ChunkedArray, sample: list[str], lon_first: bool) -> Floats:
@@ -195,13 +202,16 @@ def _from_lat_lon(text: pa.ChunkedArray, sample: list[str], lon_first: bool) -> 
 
     def parsed(cells: pa.ChunkedArray, pattern: str) -> Floats:
         parts = pc.extract_regex(pc.utf8_rtrim(cells, ")]"), pattern).flatten()
-        return np.column_stack([numbers.coordinates(part)[0] for part in parts])
+        return numbers.coordinates(*parts)[0]
 
     head = pa.chunked_array([sample], pa.string())
     best = max(patterns, key=lambda pattern: np.isfinite(parsed(head, pattern)).all(axis=1).sum())
     pair = parsed(text, best)
-    projected = not systems.look_like_degrees(_sample(pair, _faults(pair)))
-    return pair if lon_first or projected else pair[:, ::-1]
+    real = _sample(pair, _faults(pair))
+    # Latitude comes first unless the name or the numbers say otherwise.
+    if lon_first or not len(real) or np.median(abs(real[:, 0])) > 90:
+        return pair
+    return pair if earth.looks_swapped(real[:, ::-1]) else pair[:, ::-1]
 
 
 def _faults(xy: Floats) -> Ints:
@@ -209,22 +219,25 @@ def _faults(xy: Floats) -> Ints:
     fault = np.zeros(len(xy), np.int8)
     # One repeated digit stands for unknown. As a longitude, 77.7777 is a real place in India.
     for values, marks in ((y, (77.7777, 88.8888, 99.9999)), (x, (777.7777, 888.8888, 999.9999))):
-        size = abs(values)
-        odd = np.flatnonzero(size >= marks[0] - 1e-5)
+        odd = np.flatnonzero(~_within(values, marks[0] - 1e-5))
         for mark in marks:
-            fault[odd[abs(size[odd] - mark - 5e-5) < 6e-5]] = _PLACEHOLDER
+            fault[odd[abs(abs(values[odd]) - mark - 5e-5) < 6e-5]] = _PLACEHOLDER
     same = np.flatnonzero(x == y)
     nines = [sign * (10**digits - 1) for digits in range(2, 9) for sign in (1, -1)]
     fault[same[np.isin(x[same], (-1, -9, *nines))]] = _PLACEHOLDER
     fault[same[x[same] == 0]] = _ZERO
-    fault[np.isinf(x) | np.isinf(y)] = _OUT_OF_RANGE
-    fault[np.isnan(x) | np.isnan(y)] = _BLANK
+    if not np.isfinite(xy).all():
+        fault[np.isinf(x) | np.isinf(y)] = _OUT_OF_RANGE
+        fault[np.isnan(x) | np.isnan(y)] = _BLANK
     return fault
 
 
+def _within(values: Floats, limit: float) -> Bools:
+    return (values >= -limit) & (values <= limit)
+
+
 def _sample(xy: Floats, fault: Ints) -> Floats:
-    real = np.flatnonzero(fault == 0)
-    return xy[real[:: 1 + len(real) // 2000]]
+    return earth.sample(xy, 2000, where=fault == 0)
 
 
 def _past_180(lonlat: Floats, sample: Floats, what: str) -> Floats:

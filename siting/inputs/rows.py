@@ -27,7 +27,7 @@ class Rows:
     geometry: Any = None  # (n, 2) coordinates if all are points, else n shapely shapes or None
     crs: Any = None  # as the file states it
     misshapen: Ints | None = None  # rows with more fields than the header, left empty
-    semicolons: bool = False  # such files often write a thousand as 1.000
+    regional: bool = False  # from a spreadsheet, whose text may write a thousand as 1.000
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -61,18 +61,22 @@ def screen(sources: Sequence[Any], option: str, reader: Reader, area: Any, first
 
         ledger.skip("outside --within", ~inside(area, lonlat))
     days = _dates(tables, scenario)
-    if days and (scenario.since or scenario.until or holdout_date(scenario)):
+    if days and {scenario.since, scenario.until, holdout_date(scenario)} != {None}:
         _keep_period(ledger, days, scenario)
     if not ledger.kept.any():
         raise nothing_left(ledger, lonlat[fault == 0] if area is not None else None)
 
+    row_ids, named = ids.read_ids(tables, scenario.id, first)
+    if len(tables) > 1 and scenario.id is None:
+        reader.notices += ids.overlap_notices(ledger, row_ids, named, lonlat)
     systems = {found.crs for found in positions}
     frames = [source for source in sources if not isinstance(source, str)]
     index = frames[0].index.append([f.index for f in frames[1:]]) if frames else None
     return Screened(
         ledger,
         lonlat,
-        *ids.read_ids(tables, scenario.id, first),
+        row_ids,
+        named,
         days,
         systems.pop() if len(systems) == 1 else None,
         index if len(frames) == len(sources) else None,
@@ -131,9 +135,7 @@ def _wanted(scenario: Scenario) -> Wanted:
 
 def _check_positions(rows: Rows, found: Positions, reader: Reader) -> None:
     usable = found.fault == 0
-    # Rows of bare separators below a table say nothing about whether it was read right.
-    counted = len(rows) - int(usable[::-1].argmax()) if found.fault[-1] == 1 else len(rows)
-    if 2 * usable.sum() < counted:
+    if 2 * usable.sum() < len(rows):
         counts = np.bincount(found.fault)
         listed = "; ".join(f"{FAULTS[at]}: {n:,}" for at, n in enumerate(counts) if at and n)
         source = " and ".join(map(repr, found.columns)) or "the geometry"
@@ -143,11 +145,11 @@ def _check_positions(rows: Rows, found: Positions, reader: Reader) -> None:
             else "Name other columns with --lon and --lat, or remove those rows."
         )
         raise InputError(
-            f"Only {usable.sum():,} of the {len(rows):,} rows of {rows.name} have a usable position "
-            f"in {source} ({listed}; the first is {rows.line_word} {rows.lines[usable.argmin()]}). "
+            f"Only {usable.sum():,} of the {len(rows):,} rows of {rows.name} have a usable "
+            f"position in {source} ({listed}; the first is {rows.where(usable.argmin())}). "
             + " ".join([*found.notices[-1:], advice])
         )
-    points = found.lonlat[earth.sample(np.flatnonzero(usable), 200)]
+    points = earth.sample(found.lonlat, 200, where=usable)
     if found.crs is None and earth.looks_swapped(points):
         doubt = (
             f"Latitude and longitude look swapped in {rows.name}: the points lie "
@@ -155,7 +157,7 @@ def _check_positions(rows: Rows, found: Positions, reader: Reader) -> None:
         )
         sure = len(np.unique(points, axis=0)) >= SURELY_SWAPPED_PLACES
         if sure and len(found.columns) == 2 and not reader.scenario.lon:
-            x, y = (name if name.isidentifier() else f'"{name}"' for name in found.columns)
+            x, y = map(names.as_typed, found.columns)
             raise InputError(
                 f"{doubt} To exchange them, add --lon {y} --lat {x}; "
                 f"if they are right, --lon {x} --lat {y}."
@@ -165,7 +167,7 @@ def _check_positions(rows: Rows, found: Positions, reader: Reader) -> None:
 
 def _needs_dates(scenario: Scenario) -> bool:
     asked = (scenario.since, scenario.until, scenario.date, scenario.date_order)
-    return any(asked) or holdout_date(scenario) is not None
+    return set(asked) != {None} or holdout_date(scenario) is not None
 
 
 def _dates(tables: Sequence[Rows], scenario: Scenario) -> dates.Dates | None:
@@ -187,10 +189,10 @@ def _dates(tables: Sequence[Rows], scenario: Scenario) -> dates.Dates | None:
 def _keep_period(ledger: Ledger, days: dates.Dates, scenario: Scenario) -> None:
     ledger.skip("no date", days.first == dates.BLANK)
     ledger.skip("date cannot be read", days.first == dates.UNREADABLE)
-    if since := scenario.since:
+    if (since := scenario.since) is not None:
         first, _ = dates.typed_span(since, "--since")
         ledger.skip(f"before --since {since}", ~from_day(ledger, days, first, f"--since {since}"))
-    if until := scenario.until:
+    if (until := scenario.until) is not None:
         _, last = dates.typed_span(until, "--until")
         ledger.skip(f"after --until {until}", from_day(ledger, days, last + 1, f"--until {until}"))
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from siting.model.arrays import Floats
 
+MOST_COLLECTIONS = 1000
 _WKB_POINT = np.dtype([("order", "u1"), ("kind", "<u4"), ("xy", "<f8", 2)])
 
 
@@ -29,12 +31,19 @@ def _from_wkb(chunk: pa.Array) -> Any:
             return xy
     import shapely
 
+    chunk = shallow(chunk.cast(pa.large_binary()), b"\x07\0\0\0")
     return shapely.from_wkb(chunk.to_numpy(zero_copy_only=False), on_invalid="fix")
+
+
+def shallow(column: Any, collection: str | bytes) -> Any:
+    """Blank the shapes with so many collections that, nested, they would overflow GEOS's stack."""
+    too_many = pc.greater(pc.count_substring(column, collection), MOST_COLLECTIONS)
+    return pc.if_else(too_many, None, column)
 
 
 def join_geometry(parts: list[Any]) -> Any:
     if all(part.ndim == 2 for part in parts):
-        return np.concatenate(parts)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
     return np.concatenate([as_shapes(part) for part in parts])
 
 

@@ -89,11 +89,12 @@ def distance_notices(file: SiteFile, accidents: Floats) -> list[str]:
             f"The sites of {file.name} lie {earth.in_words(lonlat)}, about "
             f"{away_m.min() / 1000:,.0f} km from the accidents. Check the file and its coordinates."
         ]
-    if swapped.any() and not (far & ~swapped).sum() > swapped.sum():
-        lon, lat = lonlat[swapped.argmax()]
+    if away_m.max() > max(10 * FAR_M, 20 * np.median(away_m)) or swapped.any():
+        site = swapped.argmax() if swapped.any() else away_m.argmax()
         return [
-            f"Latitude and longitude look swapped for the site of {file.name} at longitude "
-            f"{lon:g}, latitude {lat:g}, which is far from every accident."
+            f"The site of {file.name} at longitude {lonlat[site, 0]:g}, latitude "
+            f"{lonlat[site, 1]:g} is about {away_m[site] / 1000:,.0f} km from the accidents"
+            f"{'; the two look swapped' * bool(swapped[site])}."
         ]
     return []
 

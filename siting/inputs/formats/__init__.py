@@ -39,8 +39,23 @@ def _read_file(source: str, wanted: Wanted) -> Rows:
             if layer and kind not in _WITH_LAYERS:
                 raise InputError(f"{path.name} has no layer {layer!r}; drop --layer or #{layer}.")
             reader = import_module(f"siting.inputs.formats.{kind}")
-            return reader.read(plain, name, replace(wanted, layer=layer))
+            rows = reader.read(plain, name, replace(wanted, layer=layer))
+        if kind in ("layers", "parquet"):
+            rows = replace(rows, cells={title: _valid(of) for title, of in rows.cells.items()})
+        return rows
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a file of places.") from None
     except (OSError, UnicodeError, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{name} cannot be read: {error}") from None
+
+
+def _valid(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Binary formats promise UTF-8, but their writers do not check."""
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        cells = column.cast(pa.large_binary()).to_pylist()
+        return pa.chunked_array(
+            [[cell and cell.decode(errors="replace") for cell in cells]], "utf8"
+        )
+    return column

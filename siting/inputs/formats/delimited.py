@@ -22,7 +22,7 @@ from siting.model.arrays import Ints
 from siting.model.errors import InputError
 
 SEPARATORS = ",;\t|"
-BLOCK_CHARS = 2**22
+BLOCK_CHARS = 2**21
 MOST_LINE_CHARS = 2**26
 
 
@@ -52,20 +52,24 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         text.seek(0)
         for _ in range(header_lines):
             text.readline()
-        blocks, line = [], header_lines
+        blocks, line, last_filled = [], header_lines, header_lines
         while block := text.read(BLOCK_CHARS) + _line(text, name):
             blocks.append(_regular(block, line, layout) or _irregular(block, text, line, layout))
             line = blocks[-1].last_line
             check_size(name, line - header_lines)
-    if not blocks:
+            if filled := _filled(block, f"{separator} \n"):
+                last_filled = line - block.count("\n", filled, -1)
+    if last_filled == header_lines:
         raise empty_file(name)
     lines = np.concatenate([block.lines for block in blocks])
+    lines = lines[: lines.searchsorted(np.int32(last_filled), "right")]  # spreadsheets pad the end
     cells = {
         name: pa.chunked_array([part for block in blocks for part in block.columns[at]], pa.utf8())
         for at, name in enumerate(picked)
     }
-    misshapen = np.searchsorted(lines, [line for block in blocks for line in block.misshapen])
-    return Rows(name, columns, cells, lines, misshapen=misshapen, semicolons=separator == ";")
+    misshapen = lines.searchsorted(np.array([at for b in blocks for at in b.misshapen], np.int32))
+    cells = {name: column.slice(0, len(lines)) for name, column in cells.items()}
+    return Rows(name, columns, cells, lines, misshapen=misshapen, regional=separator == ";")
 
 
 def _line(text: TextIO, name: str) -> str:
@@ -73,6 +77,13 @@ def _line(text: TextIO, name: str) -> str:
     if len(line) == MOST_LINE_CHARS:
         raise InputError(f"{name} has a line over the limit of 64 MB. Is it really a table?")
     return line
+
+
+def _filled(block: str, padding: str) -> int:
+    """The length without the padding at the end, as a rule without copying the block."""
+    tail = block[-1000:]
+    kept = len(tail.rstrip(padding))
+    return len(block) - len(tail) + kept if kept else len(block.rstrip(padding))
 
 
 def _header(text: TextIO, name: str, wanted: Wanted) -> tuple[str, list[str], int]:
@@ -94,18 +105,19 @@ def _header(text: TextIO, name: str, wanted: Wanted) -> tuple[str, list[str], in
 
 
 def _regular(block: str, line: int, layout: _Layout) -> _Block | None:
-    data = block.encode()
-    body = data.rstrip(b"\n")
+    body = block.encode()
     # Arrow would keep a quote that follows a space, and close one that is open at the end.
     if b'"' in body and (
-        f'{layout.separator} "'.encode() in body or body[body.rfind(b"\n") + 1 :].count(b'"') % 2
+        f'{layout.separator} "'.encode() in body
+        or body[body.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2
     ):
         return None
-    fields = [str(place) for place in layout.places]
+    every_field = list(map(str, range(layout.width)))
+    fields = [every_field[place] for place in layout.places]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=list(map(str, range(layout.width)))),
+            pyarrow.csv.ReadOptions(column_names=every_field, block_size=2**19),
             pyarrow.csv.ParseOptions(delimiter=layout.separator),
             pyarrow.csv.ConvertOptions(
                 include_columns=fields or ["0"],
@@ -117,12 +129,11 @@ def _regular(block: str, line: int, layout: _Layout) -> _Block | None:
         )
     except pa.ArrowInvalid:
         return None
-    breaks = int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n")))
+    breaks = np.count_nonzero(np.frombuffer(body, np.uint8)[:-1] == ord("\n"))
     if len(table) != breaks + 1:
         return None
     lines = np.arange(line + 1, line + 1 + len(table), dtype=np.int32)
-    last_line = line + breaks + len(data) - len(body)
-    return _Block([table[field].chunks for field in fields], lines, last_line)
+    return _Block([table[field].chunks for field in fields], lines, line + len(table))
 
 
 def _irregular(block: str, rest: TextIO, line: int, layout: _Layout) -> _Block:

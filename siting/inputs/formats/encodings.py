@@ -1,23 +1,24 @@
 """Bytes to text."""
 
-import codecs
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
+from chardetng_py import EncodingDetector
+
 from siting.model.errors import InputError
+
+# The detector uses the web's names, which mean these larger code pages.
+_CODE_PAGES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
 
 
 def encoding_of(blocks: Iterable[bytes]) -> str:
-    """chardet's verdict on the first block that holds evidence; plain ASCII holds none."""
-    for block in blocks:
-        if b"\0" in block or not block.removeprefix(codecs.BOM_UTF8).isascii():
-            import chardet
-
-            era = chardet.EncodingEra.MODERN_WEB
-            verdict = chardet.detect(block, encoding_era=era, prefer_superset=True)
-            return verdict["encoding"] or "utf-8"
-    return "utf-8-sig"
+    """chardetng's verdict, once a block has held something other than ASCII."""
+    detector = EncodingDetector()
+    any(detector.feed(block, last=False) for block in blocks)
+    verdict = detector.guess(tld=None, allow_utf8=True)
+    return _CODE_PAGES.get(verdict, verdict)
 
 
 def known_encoding(encoding: str) -> str:
@@ -30,7 +31,8 @@ def known_encoding(encoding: str) -> str:
 
 def open_text(path: Path, encoding: str | None) -> TextIO:
     """The file as text, with every kind of line end read as a newline."""
-    if encoding is None:
-        with path.open("rb") as file:
-            encoding = encoding_of(iter(lambda: file.read(2**17) + file.readline(2**14), b""))
+    with path.open("rb") as file:
+        marked = json.detect_encoding(file.peek(4)[:4])  # a byte-order mark, or UTF-16 without one
+        blocks = iter(lambda: file.read(2**17) + file.readline(2**14), b"")
+        encoding = encoding or (encoding_of(blocks) if marked == "utf-8" else marked)
     return path.open(encoding=known_encoding(encoding), errors="replace")

@@ -33,6 +33,8 @@ def read(frame: Any, name: str, wanted: Wanted) -> Rows:
 
 
 def _column(series: Any) -> pa.ChunkedArray:
+    if isinstance(series.dtype, pd.PeriodDtype):  # Arrow would keep only its serial number
+        series = series.astype("string")
     try:
         column = pa.array(series, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):  # mixed kinds, or shapes

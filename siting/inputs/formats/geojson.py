@@ -135,7 +135,7 @@ def _joined(column: str, batches: list[tuple[int, dict[str, pa.Array]]]) -> pa.C
 
 
 def _geometry(shapes: list[Any]) -> Any:
-    if all(shape is None or shape.type == "Point" for shape in shapes):
+    if {shape.type for shape in shapes if shape} == {"Point"}:
         given = [shape.coordinates if shape else _NOWHERE for shape in shapes]
         try:
             if set(map(len, given)) == {2} and str not in set(map(type, given)):

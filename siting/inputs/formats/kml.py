@@ -62,7 +62,9 @@ def _placemarks(text: Any, name: str) -> Iterator[tuple[dict[str, Any], Any]]:
 
 def _record(placemark: Element) -> dict[str, Any]:
     description = placemark.findtext("description")
-    data = {unescape(key): unescape(value) for key, value in _TABLE_ROW.findall(description or "")}
+    data: dict[str, Any] = {
+        unescape(key): unescape(value) for key, value in _TABLE_ROW.findall(description or "")
+    }
     data |= {cell.get("name", ""): cell.findtext("value") for cell in placemark.iter("Data")}
     data |= {cell.get("name", ""): cell.text for cell in placemark.iter("SimpleData")}
     own = {

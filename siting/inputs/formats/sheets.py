@@ -24,7 +24,7 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         title = _choose_sheet(book, name, wanted)
-        grid = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        grid = _sheet(book, title).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{name} cannot be read as a workbook ({error}). Save it again, with no password."
@@ -38,7 +38,11 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         place = columns.index(column)
         values = [None if (cell := grid[row][place]) == "" else cell for row in filled]
         cells[column] = pa.chunked_array([column_of(values)])
-    return Rows(name, columns, cells, np.array(filled, np.int32) + 1, "row")
+    return Rows(name, columns, cells, np.array(filled, np.int32) + 1, "row", regional=True)
+
+
+def _sheet(book: CalamineWorkbook, title: str) -> Any:
+    return book.get_sheet_by_name(title, load_merged_cells=False)
 
 
 def _head(grid: list[list[Any]]) -> list[list[str]]:
@@ -49,10 +53,7 @@ def _choose_sheet(book: CalamineWorkbook, name: str, wanted: Wanted) -> str:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     likely = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if len(likely) > 1 and wanted.layer is None:
-        heads = {
-            title: _head(book.get_sheet_by_name(title).to_python(nrows=HEADER_ROWS))
-            for title in likely
-        }
+        heads = {title: _head(_sheet(book, title).to_python(nrows=HEADER_ROWS)) for title in likely}
         filled = [title for title in likely if heads[title]]
         likely = [title for title in filled if any(map(wanted.header_score, heads[title]))]
         likely = likely or filled
