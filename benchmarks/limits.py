@@ -174,7 +174,7 @@ def against_spopt():
             raise RuntimeError(f"spopt exited with {peer.code}:\n{peer.err}")
         row(
             f"`--{limit} {amount}`",
-            f"{record['optimality']['value']:.0f} units{', proven' * record['optimality']['proven']}",
+            f"{len(record['sites'])} units{', proven' * record['optimality']['proven']}",
             f"{ours.seconds:.1f}",
             "stopped with no answer" if peer.code else f"{peer.out.strip()} units",
             f"{peer.seconds:.0f}",

@@ -242,6 +242,6 @@ class Scenario:
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Scenario)[1:]}
 # What `compare` takes: a common basis on which to measure plans again, and how to show them.
 COMPARE_OPTIONS = (
-    *(name for name, option in OPTIONS.items() if option.group in (TRAVEL, READING) and name != "matrix"),
+    *(n for n, option in OPTIONS.items() if option.group in (TRAVEL, READING) and n != "matrix"),
     *("radius", "capacity", "load", "backup", "busy", "by", "seed", "public", "tiles", "name"),
 )

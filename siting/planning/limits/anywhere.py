@@ -1,6 +1,6 @@
 """Free sites under limits: a pool of positions for the search, and a bound over all positions."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -63,15 +63,14 @@ class Anywhere:
         places = places if kept is None else np.concatenate([kept, places])
         return places, self.terms.model(self.sites(places))
 
-    def bound(
-        self, model: Model, prices: Prices, effort: Effort, enough: Callable[[float], bool]
-    ) -> tuple[float, Prices]:
-        """A score that no plan beats. Work stops at a bound that is good `enough`."""
-        best, pairs = np.inf, 0
+    def bounds(
+        self, model: Model, prices: Prices, effort: Effort
+    ) -> Iterator[tuple[float, Prices]]:
+        """Scores that no plan beats, each after more work. Least travel has none."""
         if self.terms.tolled:
-            return best, prices
+            return
         prices = improve(model, prices, 200, (0.15, 0.03), effort.part(0.3))
-        places = self.grid
+        places, pairs = self.grid, 0
         for stride in STRIDES:
             if model.needs.load is None:
                 bound, prices, places = self._by_discs(model, prices, places, stride, effort)
@@ -79,10 +78,9 @@ class Anywhere:
             else:
                 bound, prices = self._by_cells(model, prices, stride, effort)
                 pairs += 12 * self.cells.pairs.nnz
-            best = min(best, bound)
-            if enough(best) or effort.expired or pairs > PRICING_PAIRS:
-                break
-        return best, prices
+            yield bound, prices
+            if effort.expired or pairs > PRICING_PAIRS:
+                return
 
     def _by_discs(
         self, first: Model, prices: Prices, places: Floats, stride: float, effort: Effort

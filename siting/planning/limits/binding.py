@@ -63,8 +63,8 @@ def _out_of_reach(terms: Terms, possible: np.ndarray, target: float) -> list[str
         lost = int(((codes == code) & (possible < 1) & (accidents.weight > 0)).sum())
         where = "" if groups is None else f" in {groups.names[code]}"
         reasons.append(
-            f"{lost:,} of the accidents{where} have {enough} within {scenario.radius}, which leaves "
-            f"at most {_percent(reached[code] / weight[code])}."
+            f"{lost:,} of the accidents{where} have {enough} within {scenario.radius}, "
+            f"which leaves at most {_percent(reached[code] / weight[code])}."
         )
     return reasons
 

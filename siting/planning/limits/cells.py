@@ -62,7 +62,7 @@ class Cells:
         return self._discs(self.squares)[1] > share * self.radius_m
 
     def _everywhere(self, slack_m: float) -> Floats:
-        """Squares as a middle and two half sides. A site gains nothing outside the accidents' box."""
+        """Squares as a middle and two half sides. No site gains by leaving the accidents' box."""
         if np.isinf(self.travel.surface.radius_m):
             low, high = self.spots.min(axis=0), self.spots.max(axis=0)
             half = slack_m / 1.42 * 2 ** np.ceil(np.log2(max((high - low).max() / slack_m, 1)))

@@ -1,6 +1,6 @@
 """Candidates under limits: a pool of them for the search, and a bound over them all."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,8 @@ from siting.solvers.effort import Effort
 from siting.solvers.limits.model import Model
 from siting.solvers.limits.prices import Prices, improve, judge, verdict
 from siting.travel.surfaces import Sphere
+
+ROUNDS = (60, (0.2, 0.03)), (300, (0.06, 0.005)), (600, (0.01, 0.0005))  # steps and strides
 
 
 class Listed:
@@ -56,16 +58,18 @@ class Listed:
             places = np.unique(places)
         return places, terms.model(self.sites(places))
 
-    def bound(
-        self, model: Model, prices: Prices, effort: Effort, enough: Callable[[float], bool]
-    ) -> tuple[float, Prices]:
-        """A score that no plan beats. Work stops at a bound that is good `enough`."""
-        for steps, strides in (100, (0.15, 0.03)), (300, (0.05, 0.005)), (600, (0.01, 0.0005)):
+    def bounds(
+        self, model: Model, prices: Prices, effort: Effort
+    ) -> Iterator[tuple[float, Prices]]:
+        """Scores that no plan beats, each after more work."""
+        for steps, strides in ROUNDS:
             prices = improve(model, prices, steps, strides, effort.part(0.5))
-            if enough(bound := judge(model, prices)[0].bound):
-                break
-        if self.complete:
-            return bound, prices
+            if self.complete:
+                yield judge(model, prices)[0].bound, prices
+        if not self.complete:
+            yield self._over_all(model, prices, effort), prices
+
+    def _over_all(self, model: Model, prices: Prices, effort: Effort) -> float:
         terms, gains = self.terms, []
         limit = (prices.row / terms.weight).max() if terms.tolled else terms.problem.radius
         assert limit is not None
@@ -80,9 +84,8 @@ class Listed:
             ).pairs
             some = replace(model, pairs=pairs, capacity=capacity[part])
             gains.append(some.gains(prices.row, np.arange(pairs.shape[0])))
-        return verdict(
-            model.needs, model.means, prices, np.concatenate(gains), cost, copies
-        ).bound, prices
+        every_gain = np.concatenate(gains)
+        return verdict(model.needs, model.means, prices, every_gain, cost, copies).bound
 
     def _reaching(self, sites: Floats, rows: Floats) -> Ints:
         terms = self.terms

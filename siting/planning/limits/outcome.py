@@ -54,7 +54,7 @@ def measured(terms: Terms, chosen: tuple[Bools, Sites]) -> Outcome:
 
 
 def as_solution(terms: Terms, best: Outcome, bound: float, ceiling: float) -> Solution:
-    """`bound` is a score that no plan beats, and `ceiling` the most that one meeting the groups' targets earns."""
+    """`bound` is a score that no plan beats; `ceiling` is for `explain_shortfall`."""
     closed, moves = np.flatnonzero(~best.stays), ()
     if terms.means.moving and len(closed):
         ends = (Sphere().embed(sites.lonlat) for sites in (terms.existing.take(closed), best.new))

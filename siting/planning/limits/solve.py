@@ -27,6 +27,7 @@ PASSES = (
 )
 MOST_EXACT_PAIRS = {False: 600_000, True: 25_000}  # by whether rows are assigned
 EXACT_CHECKS = 300
+TINY_PAIRS = 300  # the integer program alone settles these at once
 
 
 def solve(problem: Problem) -> Solution:
@@ -46,37 +47,45 @@ class _Job:
         self.places, self.model = self.ground.pool(None, 1.0)
         self.bound, self.ceiling = np.inf, np.inf
         rows = len(self.terms.spots)
-        self.work = 1e9 * (min(rows / 250 * (1 + rows / 10), 7) + min(rows / 2500, 50))
+        self.work = 1e9 * (min(rows**2 / 1000, 12) + min(rows / 2500, 45))
 
     def run(self) -> Solution:
         terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing
         self.search = Search(self.model, start.astype(np.int32), self.rng, self.effort.part(0.05))
         if terms.means.budget is None and self.search.best.shortfall:
             self._settle_for_less()
-        self.search.run(0.1 * self.work, PASSES[0][1], np.inf)
-        tolls = self.search.ledger.offers if terms.tolled else None
-        self._report()
-        self.bound, prices = self.ground.bound(
-            self.model, first_prices(self.model, tolls), self.effort.part(0.3), self._settles
-        )
-
-        for done, (share, heat) in enumerate(PASSES):
+        prices = self._first_bounds()
+        tiny = self.ground.complete and self.model.pairs.nnz <= TINY_PAIRS
+        for done, (share, heat) in enumerate(() if tiny else PASSES):
             if self._proven(self.search.best.rank) or self.effort.expired:
                 break
             self._report()
-            self._restart(
-                self.search.best.units,
-                2.0**done,
-                share / sum(left for left, _ in PASSES[done:]) * 0.7,
-            )
+            shares_left = sum(left for left, _ in PASSES[done:])
+            self._restart(self.search.best.units, 2.0**done, 0.8 * share / shares_left)
             self.search.run(share * self.work, heat, self._enough())
         best = self._whole(measured(terms, self._finished(self.search.best.units)))
-        if not self._proven(best.rank) and not self.effort.expired:
+        if self.ground.complete and not self._proven(best.rank) and not self.effort.expired:
             best = self._exactly(best, prices)
         if best.shortfall and len(terms.needs.wanted) > 1 and terms.means.budget is not None:
             # That bound is for plans that give each group its share, and this one does not.
             self.ceiling, self.bound = self.bound, self._bound_without_groups()
         return as_solution(terms, best, self._rounded(self.bound), self.ceiling)
+
+    def _first_bounds(self) -> Prices:
+        """Tighten the bound, with a short search between rounds in case that settles it."""
+        model, search = self.model, self.search
+        if model.needs.tolled:
+            search.run(0.05 * self.work, PASSES[0][1], np.inf)
+        prices = first_prices(model, search.ledger.offers if model.needs.tolled else None)
+        if model.needs.load is not None and not model.needs.tolled:
+            self.bound = self.terms.bound_by_room(prices)
+            search.run(0.05 * self.work, PASSES[0][1], self._enough())
+        rounds = self.ground.bounds(model, prices, self.effort.part(0.35))
+        while not self._proven(search.best.rank) and (found := next(rounds, None)):
+            self.bound, prices = min(self.bound, found[0]), found[1]
+            self._report()
+            search.run(0.02 * self.work, PASSES[0][1], self._enough())
+        return prices
 
     def _settle_for_less(self) -> None:
         """Even every useful site misses the target, so ask for what they reach."""
@@ -85,11 +94,10 @@ class _Job:
             every = self.model.with_budget(float((self.model.cost * self.model.copies).sum()))
             offers = np.minimum(ledger.offers, terms.needs.worth)
             self.ceiling = judge(every, Prices(offers, 0 * terms.needs.wanted))[0].bound
-        reached = terms.needs.by_group(
-            np.where(ledger.credit < terms.needs.credit[terms.needs.backup], 0, ledger.credit)
-            if terms.needs.load is None
-            else ledger.credit
-        )
+        credit, needs = ledger.credit, terms.needs
+        if needs.load is None:  # half of the backup that is needed is none
+            credit = credit * (credit >= needs.credit[needs.backup])
+        reached = needs.by_group(credit)
         terms.needs = replace(terms.needs, wanted=np.minimum(terms.needs.wanted, reached))
         self.model = replace(self.model, needs=terms.needs)
         self.search = Search(self.model, ledger.units, self.rng, self.search.effort)
@@ -139,34 +147,28 @@ class _Job:
         """An integer program on the sites that could still be part of a better plan."""
         model, existing = self.model, self.model.means.existing
         found = judge(model, prices)[0]
-        regret = np.where(self.search.best.units > 0, -1, found.regret)
-        regret[:existing] = -2
-        hopeful = np.flatnonzero(
-            regret <= (np.inf if best.shortfall else max(found.bound - best.score, 0))
+        hopeful = best.shortfall > 0 or found.regret <= found.bound - best.score + 1e-6
+        sites = np.flatnonzero(
+            hopeful | (np.arange(len(model.cost)) < existing) | (self.search.best.units > 0)
         )
-        hopeful = hopeful[np.argsort(regret[hopeful], kind="stable")]
-        fits = (
-            np.diff(model.pairs.indptr)[hopeful].cumsum() <= MOST_EXACT_PAIRS[model.needs.assigned]
-        )
-        if not (self.ground.complete and fits.all()):
+        if model.pair_count(sites) > MOST_EXACT_PAIRS[model.needs.assigned]:
             return best
         self._report()
-        units, bound = solve_exactly(
-            model.at(hopeful),
-            self.effort.part(0.9),
-            np.inf if self.effort.deadline else EXACT_CHECKS,
-        )
+        checks = np.inf if self.effort.deadline else EXACT_CHECKS
+        units, bound = solve_exactly(model.at(sites), self.effort.part(0.9), checks)
         self.bound = min(self.bound, bound if best.shortfall else max(bound, best.score))
         if units is None:
             return best
-        units = np.bincount(hopeful, units, len(model.cost)).astype(np.int32)
+        units = np.bincount(sites, units, len(model.cost)).astype(np.int32)
         chosen = self._chosen(units) if self.terms.packs else self._finished(units)
         return max(best, measured(self.terms, chosen), key=lambda outcome: outcome.rank)
 
     def _bound_without_groups(self) -> float:
         needs = replace(self.model.needs, wanted=0 * self.model.needs.wanted)
         model = replace(self.model, needs=needs)
-        return self.ground.bound(model, first_prices(model, None), self.effort, lambda _: False)[0]
+        return min(
+            bound for bound, _ in self.ground.bounds(model, first_prices(model, None), self.effort)
+        )
 
     def _rounded(self, bound: float) -> float:
         """Scores that can only be whole numbers allow a whole bound."""
@@ -184,9 +186,6 @@ class _Job:
         bound = self._rounded(self.bound)
         scale = self.terms.needs.worth.sum() - bound if self.terms.tolled else bound
         return bound - 1e-9 * abs(scale) if np.isfinite(bound) else np.inf
-
-    def _settles(self, bound: float) -> bool:
-        return self.search.best.rank >= (0, self._rounded(bound))
 
     def _proven(self, rank: tuple[float, float]) -> bool:
         return rank >= (0, self._enough())

@@ -12,6 +12,7 @@ from siting.planning.problem import Problem
 from siting.planning.service import capacities, credit_table, loads
 from siting.solvers.assignment import usable_capacity
 from siting.solvers.limits.model import Means, Model, Needs
+from siting.solvers.limits.prices import Prices, verdict
 
 MOST_PAIRS = 12_000_000  # of sites and rows, in one model
 MOST_UNITS_REACHING = 400
@@ -30,6 +31,11 @@ class Terms:
         if leaving > len(self.existing):
             raise InputError(
                 f"--close {leaving} is more than the {len(self.existing)} existing units."
+            )
+        prices = None if problem.candidates is None else problem.candidates.cost
+        if scenario.budget and prices is not None and prices.min() > scenario.budget:
+            raise InputError(
+                f"--budget {scenario.budget:g} buys no site: the cheapest costs {prices.min():g}."
             )
         budget = scenario.fixed_units if scenario.budget is None else scenario.budget
         self.means = Means(budget, len(self.existing), leaving, bool(scenario.move))
@@ -83,6 +89,19 @@ class Terms:
     def packs(self) -> bool:
         """Whether loads differ, so that a plan for split loads may not take them whole."""
         return self.needs.load is not None and bool(np.ptp(self.needs.load))
+
+    def bound_by_room(self, prices: Prices) -> float:
+        """The bound that capacities give alone, as if every site reached every accident."""
+        assert self.needs.load is not None
+        candidates = self.problem.candidates
+        cost, capacity, copies = self.columns(
+            Sites.at([(0, 0)]) if candidates is None else candidates
+        )
+        rate = (self.needs.worth / np.maximum(self.needs.load, 1e-300)).min()
+        by_load = Prices(
+            rate * self.needs.load, np.full_like(prices.group, self.means.budget is None)
+        )
+        return verdict(self.needs, self.means, by_load, rate * capacity, cost, copies).bound
 
     def in_users_terms(self, score: float) -> str:
         if self.tolled:

@@ -75,7 +75,7 @@ class AssignedLedger(Ledger):
         self.units[:] = units
         self._reassign(np.flatnonzero(units))
 
-    def change(self, site: int, step: int) -> None:
+    def change(self, site: int, step: int, also: int | None = None) -> None:
         model = self.model
         self.units[site] += step
         sites = np.union1d(np.flatnonzero(self.units), site)
@@ -84,7 +84,9 @@ class AssignedLedger(Ledger):
             touched[model.rows_at(site)] = 1
             shared = np.array(
                 [
-                    touched[model.rows_at(other)] @ self._shares[other] if other != site else np.inf
+                    touched[model.rows_at(other)] @ self._shares[other]
+                    if other not in (site, also)
+                    else np.inf
                     for other in sites
                 ]
             )
@@ -132,6 +134,20 @@ class AssignedLedger(Ledger):
             zip(sites, np.split(after, local.indptr[1:-1]), strict=True)
         )
         self.work += 150 * len(before) + 3e5
+
+    def successors(self, site: int) -> Floats:
+        """What each site would earn from the rows that this one serves."""
+        rows = self.model.rows_at(site)[self._shares[site] > 0.5]
+        near = self.model.sites_of_row[rows]
+        earned = self.worth[rows].repeat(np.diff(near.indptr)) - near.data
+        self.work += 10 * near.nnz
+        return np.bincount(near.indices, earned, len(self.units)).astype(float)
+
+    def move(self, origin: int, destination: int) -> None:
+        """Close one unit and open another, reassigning once."""
+        self.units[destination] += 1
+        self._shares = {destination: np.zeros(len(self.model.rows_at(destination)))} | self._shares
+        self.change(origin, -1, also=destination)
 
     @property
     def credit(self) -> Floats:

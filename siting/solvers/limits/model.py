@@ -95,9 +95,7 @@ class Model:
 
     @cached_property
     def sites_of_row(self) -> csr_array:
-        pairs = self.pairs
-        marks = csr_array((np.ones(pairs.nnz, bool), pairs.indices, pairs.indptr), pairs.shape)
-        return marks.T.tocsr()
+        return self.pairs.T.tocsr()
 
     @cached_property
     def whole_costs(self) -> bool:
@@ -131,6 +129,18 @@ class Model:
         """With only these sites, which must start with all the existing ones."""
         columns = self.pairs[sites], self.cost[sites], self.capacity[sites], self.copies[sites]
         return Model(self.needs, self.means, *columns)
+
+    def affordable(self, most: Floats) -> "Model":
+        """With no row worth more than `most`, and so without the pairs whose toll is more."""
+        pairs = self.pairs
+        kept = np.flatnonzero(pairs.data < most[pairs.indices])
+        near = csr_array(
+            (pairs.data[kept], pairs.indices[kept], np.searchsorted(kept, pairs.indptr)),
+            pairs.shape,
+        )
+        return replace(
+            self, needs=replace(self.needs, worth=np.minimum(self.needs.worth, most)), pairs=near
+        )
 
     def with_budget(self, budget: float) -> "Model":
         return replace(self, means=replace(self.means, budget=budget))

@@ -80,6 +80,8 @@ def improve(
     model: Model, prices: Prices, steps: int, strides: tuple[float, float], effort: Effort
 ) -> Prices:
     """The best prices met in `steps` steps, whose size shrinks between the two `strides`."""
+    if model.needs.tolled:
+        model = model.affordable(prices.row * (1 + 20 * strides[0]))
     needs, means, rows = model.needs, model.means, len(prices.row)
     units, credit = needs.corners
     heavy = model.pairs.nnz * (1 if needs.load is None else 5)

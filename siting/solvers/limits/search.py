@@ -10,7 +10,7 @@ import numpy as np
 
 from siting.model.arrays import Bools, Floats, Ints
 from siting.solvers.effort import Effort
-from siting.solvers.limits.ledgers import Ledger, ledger_for, standing
+from siting.solvers.limits.ledgers import AssignedLedger, Ledger, ledger_for, standing
 from siting.solvers.limits.model import SLACK, Model
 
 _MOST_LOOKED_AT = 400_000  # pairs, to choose one site
@@ -45,7 +45,7 @@ class Search:
         self.best = Plan(self.ledger.units.copy(), *standing(self.ledger))
 
     def run(self, work: float, heat: tuple[float, float], enough: float) -> Plan:
-        """Search for `work`, about nanoseconds, or until a plan meets the wants and scores `enough`.
+        """Search for `work`, about nanoseconds, or until a plan scores `enough`.
 
         `heat` is the loss risked at the start and at the end, as a share of what a unit earns.
         """
@@ -121,7 +121,13 @@ class Search:
         trial.work += 1.5e5 + 40 * len(trial.worth) + 5 * len(trial.units)
         movable = np.flatnonzero(self._may_close(trial))
         barred, near = np.zeros(len(trial.units), bool), None
-        if len(movable) and rng.random() < 0.6:  # shift a unit, maybe with its neighbours
+        if model.needs.tolled and len(movable) and rng.random() < 0.6:
+            assert isinstance(trial, AssignedLedger)
+            self._recentre(trial, int(movable[rng.integers(len(movable))]))
+            return trial
+        if len(movable) and rng.random() < (
+            0.2 if model.needs.tolled else 0.6
+        ):  # shift a unit, maybe with its neighbours
             site = int(movable[rng.integers(len(movable))])
             near, barred[site] = model.rows_at(site), True
             trial.change(site, -1)
@@ -135,6 +141,18 @@ class Search:
             barred = self._shed(trial, spare=site)
         self._fill(trial, barred, near)
         return trial
+
+    def _recentre(self, ledger: AssignedLedger, site: int) -> None:
+        """Move a unit to one of the sites that suit its own rows best."""
+        model = self.model
+        left = self.budget * (1 + SLACK) - model.spent(ledger.units) + model.cost[site]
+        allowed = (ledger.units < model.copies) & (model.cost <= left)
+        allowed[site] = False
+        if not model.means.moving:
+            allowed &= ~self.is_existing
+        if len(sites := np.flatnonzero(allowed)):
+            ranked = sites[np.argsort(-ledger.successors(site)[sites], kind="stable")]
+            ledger.move(site, int(ranked[min(self.rng.geometric(0.3), len(ranked)) - 1]))
 
     def _complete(self, ledger: Ledger) -> None:
         """Open the best site, again and again, until the budget is spent or the wants are met."""
