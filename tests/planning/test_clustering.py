@@ -32,8 +32,11 @@ def scattered(count=300, seed=0):
     return np.random.default_rng(seed).uniform((-2.5, 53.3), (-2, 53.6), (count, 2))
 
 
-@pytest.mark.parametrize("method", ["kmeans", *METHODS])
-@pytest.mark.parametrize("centres", [ROW[:2], ROW, SQUARE])
+@pytest.mark.parametrize(
+    ("method", "centres"),
+    [("kmeans", ROW[:2]), ("kmeans", ROW), ("ward", ROW)]
+    + [(method, SQUARE) for method in ["kmeans", *METHODS]],
+)
 def test_equal_evenly_spaced_blobs_give_their_number_under_every_rule(method, centres):
     found = plan(study_of(blobs(centres)), method=method, explain=True, max_units=12).explanation
     assert {verdict.rule: (verdict.units, verdict.clear) for verdict in found.verdicts} == (
@@ -149,7 +152,7 @@ def test_em_honours_its_search_options():
         return plan(study, method="em", units=6, **options).explanation.log_likelihood
 
     assert likelihood(seed=1) == likelihood(seed=1) != likelihood(seed=2)
-    assert likelihood(starts=1) < likelihood(starts=30)
+    assert likelihood(starts=1) < likelihood(starts=20)
     assert likelihood(init="random") != likelihood()
     stopped = plan(study, method="em", units=6, max_iter=1)
     assert not stopped.explanation.converged

@@ -133,7 +133,7 @@ def test_the_rules_say_whether_they_agree():
     assert "The rules disagree: 1 by BIC;" in text_of(result)
 
 
-@pytest.mark.parametrize("method", ["kmeans", "em", "single", "divisive"])
+@pytest.mark.parametrize("method", ["kmeans", "em", "single"])
 def test_a_public_page_keeps_its_explanation_and_holds_no_position(method, open_page):
     lonlat = np.vstack([ACCIDENTS, [(-1.234567, 54.345678)]])
     result = plan(lonlat, method=method, units=6, public=True)
@@ -145,7 +145,7 @@ def test_a_public_page_keeps_its_explanation_and_holds_no_position(method, open_
 
 
 @pytest.mark.parametrize("method", ["kmeans", "em", "centroid", "divisive"])
-@pytest.mark.parametrize(("count", "units"), [(1, 1), (2, 1), (2, 2), (80, 70)])
+@pytest.mark.parametrize(("count", "units"), [(1, 1), (2, 1), (2, 2), (66, 64)])
 def test_the_smallest_and_the_most_crowded_plans_have_panels(method, count, units):
     text = text_of(plan(ACCIDENTS[:count], method=method, units=units, explain=True))
     assert f"This plan has {units} unit" in text

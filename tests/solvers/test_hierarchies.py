@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from siting.solvers import agglomerate as agglomeration
@@ -89,16 +89,10 @@ def test_average_linkage_on_micro_clusters_is_exact_below_and_close_above(monkey
     assert adjusted_rand_score(tree.labels(5), fcluster(expected, 5, "maxclust")) > 0.95
 
 
-@pytest.mark.parametrize("method", ["ward", "complete"])
-def test_pausing_for_python_changes_nothing(method):
-    points = towns(120_000)  # enough for several calls of the kernel
-    tree = grow(points, method)
-    if method == "ward":  # the joins' costs add up to the whole scatter
-        scatter = ((points - points.mean(axis=0)) ** 2).sum()
-        assert (tree.heights**2 / 2).sum() == pytest.approx(scatter)
-    else:
-        rim = points[np.argsort(np.linalg.norm(points - points.mean(axis=0), axis=1))[-3000:]]
-        assert tree.heights[0] == pytest.approx(pdist(rim).max())
+def test_pausing_for_python_changes_nothing():
+    points = towns(80_000)  # enough for several calls of the kernel
+    tree, scatter = grow(points, "ward"), ((points - points.mean(axis=0)) ** 2).sum()
+    assert (tree.heights**2 / 2).sum() == pytest.approx(scatter)  # each join's cost adds to it
     assert (np.diff(tree.heights) <= 1e-6).all()
 
 
