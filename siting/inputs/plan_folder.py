@@ -133,9 +133,9 @@ def _travel_settings(record: _Record) -> dict[str, Any]:
             "--delay": f"{line.delay:.10g}min",
         }
     kind = "roads" if scenario["roads"] else "matrix"
-    settings[f"the {kind} file's hash"] = [
-        file["digest"] for file in scenario["inputs"] if file["option"] == kind
-    ]
+    settings[f"the {kind} file's hash"] = " ".join(
+        file["digest"][:23] for file in scenario["inputs"] if file["option"] == kind
+    )
     if kind == "roads":  # a later release may read speeds and turns differently
         settings["siting's version"] = scenario["version"]
     for name in _ROUTE_OPTIONS:

@@ -7,7 +7,7 @@ from siting.model.places import Sites
 from siting.model.text import printable
 from siting.report import sentences
 from siting.report.answer import change, covered_title, figure, unreachable_title
-from siting.report.summary import paragraphs
+from siting.report.summary import PUBLIC_NOTE, paragraphs
 from siting.report.wording import counted, format_share, format_travel, travel_noun
 
 MINUS = "\N{MINUS SIGN}"  # for the page; not every console has it
@@ -141,7 +141,8 @@ def comparison_summary(compared: Compared) -> str:
     tables = [
         [f"{title}:", *_table(compared, figures)] for title, figures in cases(compared).items()
     ]
-    notes = [f"Note: {notice}" for notice in compared.notices]
+    notices = [*compared.notices, *([PUBLIC_NOTE] if compared.basis.public else [])]
+    notes = [f"Note: {notice}" for notice in notices]
     return paragraphs(
         [headline(compared), standfirst(compared), *missed(compared)],
         tables[0],

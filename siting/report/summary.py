@@ -12,7 +12,7 @@ from siting.report.naming import command
 from siting.report.wording import counted, format_share, format_travel, listed
 
 MOST_EXISTING_LISTED = 50
-PUBLIC_NOTE = "Only report.html is made for the public: the files beside it hold positions."
+PUBLIC_NOTE = "Only report.html is made for the public; keep the files beside it private."
 
 
 def summary(result: Result) -> str:
