@@ -4,6 +4,7 @@ The order may be chosen on a sample; the figures of every step are measured on a
 """
 
 import heapq
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -19,6 +20,8 @@ from siting.planning.problem import Problem
 
 MOST_SAMPLED = 20_000
 MOST_GREEDY = 500  # past this many new units, the busiest opens first
+MOST_JUNCTIONS_VISITED = 50_000_000  # by road, each step is a search of the whole network
+FEWEST_STEPS = 10
 
 
 def closing_steps(problem: Problem, sites: Sites) -> tuple[UnitStep, ...]:
@@ -42,6 +45,12 @@ def opening_steps(
     spots = problem.travel.locate_sites(sites)
     by_site = _sorted_by(service.site)
     order = new[_opening_order(problem, spots[new], service, by_site, before, new)]
+    if len(order) > _most_steps(problem):
+        order = order[: _most_steps(problem)]
+        still_open = np.append(existing, order)
+        site, cost = problem.travel.nearest(spots[still_open], problem.spots)
+        service = Service(np.append(still_open, -1)[site[:, 0]], cost[:, 0])
+        by_site = _sorted_by(service.site)
 
     waiting: dict[int, list[Ints]] = defaultdict(list)
     _deal(waiting, by_site, service.site[by_site])
@@ -74,9 +83,23 @@ def _opening_order(
         return np.argsort(-load[new], kind="stable")
     rows, weight = _sample(by_site, problem.weight)
     sampled = problem.spots[rows]
-    costs = in_threads(lambda spot: problem.travel.nearest(spot[None], sampled)[1][:, 0], spots)
+    if len(new) <= _most_steps(problem):
+        costs = np.array(
+            in_threads(lambda spot: problem.travel.nearest(spot[None], sampled)[1][:, 0], spots)
+        )
+    else:  # search only near each site, and take all that lies farther for equally far
+        usual = service.travel.mean(where=service.site >= 0)
+        far = 2 * (problem.radius or 2 * float(usual))
+        near = problem.travel.within(spots, sampled, far).tocoo()
+        costs = np.full((len(spots), len(rows)), far)
+        costs[near.col, near.row] = near.data
     current = np.full(len(rows), np.inf) if before is None else before.travel[rows]
-    return _greedy(np.array(costs), current, weight, problem.radius)
+    return _greedy(costs, current, weight, problem.radius)
+
+
+def _most_steps(problem: Problem) -> int:
+    roads = problem.study.roads
+    return max(MOST_JUNCTIONS_VISITED // roads.junctions, FEWEST_STEPS) if roads else sys.maxsize
 
 
 def _sample(by_site: Ints, weight: Floats) -> tuple[Ints, Floats]:

@@ -17,7 +17,7 @@ Record = dict[str, Any]
 
 
 def plan_record(result: Result) -> Record:
-    intake, insights = result.study.intake, result.insights
+    intake, insights, explanation = result.study.intake, result.insights, result.explanation
     record = {
         "format": FORMAT,
         "name": plan_name(result.scenario),
@@ -47,6 +47,10 @@ def plan_record(result: Result) -> Record:
         "choice": asdict(result.choice),
         "shortfall": result.shortfall and _shortfall(result, result.shortfall),
         "kmeans_need": _fields(result.kmeans_need),
+        "rules": [asdict(verdict) for verdict in explanation.verdicts],
+        "mixture": None
+        if explanation.bic is None
+        else {"log_likelihood": explanation.log_likelihood, "bic": explanation.bic},
         "before": _fields(insights.before),
         "grouped_by": result.accidents.groups and result.accidents.groups.title,
         "groups": [asdict(group) for group in insights.groups],

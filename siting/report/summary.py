@@ -21,6 +21,7 @@ def summary(result: Result) -> str:
         sentences.headline(result),
         sentences.proof(result),
         sentences.choice_note(result),
+        _verdicts(result),
         *sentences.changes_notes(result),
         sentences.kmeans_note(result),
         *sentences.shortfall_notes(result),
@@ -33,6 +34,14 @@ def summary(result: Result) -> str:
 def paragraphs(*blocks: list[str]) -> str:
     joined = ("\n".join(printable(line) for line in block if line) for block in blocks)
     return "\n\n".join(filter(None, joined))
+
+
+def _verdicts(result: Result) -> str:
+    said = [
+        f"{verdict.rule} {verdict.units}{'' if verdict.clear else ' (not clear)'}"
+        for verdict in result.explanation.verdicts
+    ]
+    return f"Units by each rule: {', '.join(said)}." if said else ""
 
 
 def _figures(result: Result) -> list[str]:

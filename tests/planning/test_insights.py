@@ -70,6 +70,19 @@ def test_steps_are_exact_however_the_order_was_chosen(monkeypatch, limit):
         assert plainly(costs, weight, order[:opened], 2000) == figures(step)
 
 
+@pytest.mark.parametrize("radius", [None, "2km"])
+def test_where_steps_are_dear_only_the_first_are_measured(monkeypatch, radius):
+    lonlat = np.random.default_rng(2).normal([5, 50], 0.1, (300, 2))
+    every = measured(lonlat, lonlat[:20], lonlat[20:22], units=20, radius=radius)
+    monkeypatch.setattr(opening, "_most_steps", lambda problem: 4)
+    steps = measured(lonlat, lonlat[:20], lonlat[20:22], units=20, radius=radius).insights.opening
+    costs, order = haversine_m(every.sites.lonlat, lonlat), [0, 1] + [s.site for s in steps]
+    assert len(set(order)) == 6
+    for opened, step in enumerate(steps, 3):
+        assert plainly(costs, np.ones(300), order[:opened], radius and 2000) == figures(step)
+    assert steps[0].covered == every.insights.opening[0].covered
+
+
 def test_groups_come_worst_first_with_their_figures_before():
     lonlat = [(0, 10), (0, 10.01), (0, 11), (0, 11.5), (0, 12), (0, 13)]
     groups, weights = ["a", "a", "b", "b", "c", "none"], [1, 1, 1, 3, 1, 0]
