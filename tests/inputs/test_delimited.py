@@ -5,6 +5,7 @@ import random
 import pytest
 
 from siting.inputs.formats import delimited, read_rows
+from siting.inputs.formats.encodings import encoding_of
 from siting.inputs.rows import Wanted
 from tests.inputs.reading import CLEAN, POINTS, read, refusal, skipped, write
 
@@ -57,6 +58,10 @@ def test_the_first_accent_may_come_late(tmp_path, encoding):
 def test_other_encodings(tmp_path, word, encoding):
     file = write(tmp_path / "a.csv", CLEAN.replace("Süd", word).encode(encoding))
     assert word in read(file, by="name").accidents.groups.names
+
+
+def test_a_sample_that_ends_within_a_letter_is_still_utf8():
+    assert encoding_of(["Süd,東京".encode()[:-1]]).lower() == "utf-8"
 
 
 def test_a_stated_encoding(tmp_path):

@@ -61,5 +61,5 @@ def _stated(code_page: Path | None) -> str | None:
 
 
 def _decoded(cells: list[bytes], encoding: str | None) -> list[str]:
-    encoding = encoding or encoding_of([b"\n".join([*dict.fromkeys(cells), b""])])
+    encoding = encoding or encoding_of([b"\n".join(dict.fromkeys(cells))])
     return [cell.decode(encoding, "replace") for cell in cells]

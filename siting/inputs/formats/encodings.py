@@ -1,24 +1,25 @@
 """Bytes to text."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from chardetng_py import EncodingDetector
-
 from siting.model.errors import InputError
-
-# The detector uses the web's names, which mean these larger code pages.
-_CODE_PAGES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
 
 
 def encoding_of(blocks: Iterable[bytes]) -> str:
-    """chardetng's verdict, once a block has held something other than ASCII."""
-    detector = EncodingDetector()
-    any(detector.feed(block, last=False) for block in blocks)
-    verdict = detector.guess(tld=None, allow_utf8=True)
-    return _CODE_PAGES.get(verdict, verdict)
+    """chardet's verdict on the first cells that are not ASCII; the rest would mislead it."""
+    block = next((block for block in blocks if not block.isascii()), None)
+    if block is None:
+        return "utf-8"
+    import chardet
+
+    cells = dict.fromkeys(cell for cell in re.split(rb"[,;\t\r\n]", block) if not cell.isascii())
+    era = chardet.EncodingEra.MODERN_WEB
+    verdict = chardet.detect(b" ".join(cells), encoding_era=era, prefer_superset=True)
+    return verdict["encoding"] or "utf-8"
 
 
 def known_encoding(encoding: str) -> str:
