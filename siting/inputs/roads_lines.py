@@ -24,9 +24,9 @@ TAG_OF_COLUMN = {"fclass": "highway", "one_way": "oneway"} | {
 _NO = dict.fromkeys(("no", "n", "false", "0", "0.0"), "no")
 _ONEWAY = (
     _NO
-    | dict.fromkeys(("b", "both", "reversible", "alternating"), "no")
-    | dict.fromkeys(("yes", "y", "true", "1", "1.0", "f", "ft"), "yes")
-    | dict.fromkeys(("-1", "-1.0", "reverse", "t", "tf"), "-1")
+    | dict.fromkeys(("", "b", "both", "reversible", "alternating"), "no")
+    | dict.fromkeys(("yes", "y", "true", "1", "1.0", "ft"), "yes")
+    | dict.fromkeys(("-1", "-1.0", "reverse", "tf"), "-1")
 )
 _NOT_ROADS = (*PATHS, "steps", "bridleway", "corridor", "platform", "construction", "proposed")
 
@@ -62,8 +62,10 @@ def _roads(
         columns["maxspeed"], unit = _speed_column(speed_column, titles, name)
     cells = pd.DataFrame({tag: frame[title].to_numpy() for tag, title in columns.items()})
     cells = cells.reindex(range(len(frame))).astype("string").fillna("").assign(any="")
+    if "oneway" in cells:
+        cells["oneway"] = _directions(cells["oneway"], "fclass" in titles, name)
     kind = cells.groupby(list(cells), sort=False).ngroup().to_numpy()
-    kinds = [_tags(row, unit, name) for row in cells.drop_duplicates().to_dict("records")]
+    kinds = [_tags(row, unit) for row in cells.drop_duplicates().to_dict("records")]
     roads = np.array([road_of(tags, speeds) for tags in kinds], float)[kind]
 
     notices = []
@@ -95,7 +97,23 @@ def _speed_column(typed: str, titles: Mapping[str, Any], name: str) -> tuple[Any
     return titles[title], unit
 
 
-def _tags(cells: Mapping[Any, str], unit: str, name: str) -> dict[str, str]:
+def _directions(cells: Any, geofabrik: bool, name: str) -> Any:
+    """A oneway column as OpenStreetMap's tag. What a letter means depends on the others."""
+    cells, meanings = cells.str.strip().str.lower(), dict(_ONEWAY)
+    present = set(cells.unique())
+    if geofabrik or "b" in present:
+        meanings |= {"f": "yes", "t": "-1"}
+    if present & {"ft", "tf"}:  # ArcGIS's spelling
+        meanings["n"] = "closed"
+    if unclear := sorted(present - meanings.keys()):
+        raise InputError(
+            f"--roads {name} has {unclear[0]!r} in its oneway column, which is unclear. Use yes, "
+            "no, or -1 for travel against the line."
+        )
+    return cells.map(meanings).mask(cells == "", "")
+
+
+def _tags(cells: Mapping[Any, str], unit: str) -> dict[str, str]:
     """A feature's cells, spelt as OpenStreetMap would."""
     tags = {tag: text for tag, cell in cells.items() if (text := cell.strip().lower())}
     kind = tags.get("highway", "")
@@ -105,13 +123,8 @@ def _tags(cells: Mapping[Any, str], unit: str, name: str) -> dict[str, str]:
         tags["maxspeed"] = str(kmh)
     for tag in tags.keys() & {"bridge", "tunnel"}:
         tags[tag] = "no" if tags[tag] in (*_NO, "f") else "yes"
-    if oneway := tags.get("oneway"):
-        if oneway not in _ONEWAY:
-            raise InputError(
-                f"--roads {name} has {oneway!r} in its oneway column. Use yes, no, or -1 for "
-                "travel against the line."
-            )
-        tags["oneway"] = _ONEWAY[oneway]
+    if tags.get("oneway") == "closed":
+        tags["access"] = "no"
     return tags
 
 

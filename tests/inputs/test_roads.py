@@ -221,6 +221,14 @@ def test_columns_named_as_in_openstreetmap_are_honoured():
         travel_from(frame.assign(oneway="north"))
 
 
+def test_letters_for_one_way_are_read_by_their_company():
+    assert cost(travel_from(lines(*BEND, oneway=["Y", "N"])), (0, 0), (1000, 1000)) == about(4)
+    assert cost(travel_from(lines(*BEND, oneway=["FT", "N"])), (0, 0), (1000, 1000)) == np.inf
+    assert cost(travel_from(lines(*BEND, oneway=[False, None])), (1000, 1000), (0, 0)) == about(4)
+    with pytest.raises(InputError, match="unclear"):  # true and false, or to and from?
+        travel_from(lines(*BEND, oneway=["T", "F"]))
+
+
 def test_lines_join_where_an_end_touches_but_not_where_they_cross():
     street = [(0, 0), (3000, 0)]
     touching, crossing = [(1000, 0.3), (1000, 1000)], [(2000, -1000), (2000, 1000)]
