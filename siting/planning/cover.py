@@ -129,7 +129,8 @@ def _finished(task: _Task, solution: Solution) -> Solution:
     problem, scenario = task.problem, task.problem.scenario
 
     def tidied(sites: Sites) -> SweepRow:
-        return _row(problem, tidy(problem, sites, task.radius))
+        hurried = replace(problem, effort=problem.effort.part(0.3))
+        return _row(problem, tidy(hurried, sites, task.radius))
 
     chosen = tidied(solution.sites)
     rows = _curve(task, solution.sites)

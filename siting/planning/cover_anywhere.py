@@ -19,7 +19,8 @@ from siting.solvers.tether import draw_in, tangents
 from siting.travel.straight import StraightLine
 
 POOL_SITES = 40_000
-FINEST_POOL = 5  # sites along the side of a cell half a radius wide
+MOST_SCATTERED = 400_000
+FINENESS = (1.5, 5)  # sites along the side of a cell half a radius wide
 ZOOMS = (1 / 3, 1 / 8, 1 / 20, 1 / 60, 1 / 200)  # of the radius
 NEARBY, MOST_NEARBY = 48, 100_000  # places to try around one site, and around all
 MOST_PAIRS = 8_000_000  # of accidents that could share a site, for listing every useful disc
@@ -90,9 +91,10 @@ class Anywhere:
     def _spread(self, random: np.random.Generator) -> Pool:
         """A site within reach of every accident, and an even scatter of others around those."""
         anchors = _thinned(self.tree.points, self.scale_m / 2)
-        fineness = min(np.sqrt(POOL_SITES / len(anchors)), FINEST_POOL)
-        scattered = self._scatter(anchors, int(3 * fineness**2), 0.8 * self.scale_m, random)
-        lonlat = self._written(_thinned(scattered, self.scale_m / 2 / max(fineness, 1)))
+        fineness = np.clip(np.sqrt(POOL_SITES / len(anchors)), *FINENESS)
+        count = min(int(3 * fineness**2), MOST_SCATTERED // len(anchors))
+        scattered = self._scatter(anchors, count, 0.8 * self.scale_m, random)
+        lonlat = self._written(_thinned(scattered, self.scale_m / 2 / fineness))
         lonlat = np.concatenate([lonlat, pull_inside(self.area, self.surface.lonlat(anchors))])
         pool = self._pool_at(lonlat[hilbert_order(lonlat)])
         return pool.take(pool.reach.maximal())

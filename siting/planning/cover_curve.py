@@ -9,6 +9,7 @@ from siting.solvers.maxcover.terrain import Pool, Terrain
 
 RUNGS = 27
 PROBES = 4  # further plans to find where the curve crosses each mark
+MOST_SITES = 50_000  # large plans get fewer rungs
 WARM = (0.08, 0.01)
 SWEEPS, WORK = 100, 2e7  # of each plan
 MOST_SETTLED = 20_000  # accidents; with more, fitting every plan to all of them takes too long
@@ -41,12 +42,13 @@ def curve(terrain: Terrain, chosen: Pool, marks: list[float], effort: Effort) ->
             plan = mover.settle(plan, WORK, effort, zooms=2)
         plans[len(plan)], covered[len(plan)] = plan, mover.covered(plan)
 
-    rungs = np.unique(np.linspace(1, len(farthest), RUNGS).round().astype(int)).tolist()
+    count = int(np.clip(MOST_SITES // len(farthest), 4, RUNGS))
+    rungs = np.unique(np.linspace(1, len(farthest), count).round().astype(int)).tolist()
     for units in sorted(rungs, key=lambda units: abs(units - len(chosen))):
         reached = [size for size, weight in covered.items() if weight >= marks[-1]]
         if units < max(len(chosen), min(reached, default=np.inf)):
             plan_for(units)
-    for mark in marks * PROBES:
+    for mark in marks * (PROBES * count // RUNGS):
         above = min((size for size in covered if covered[size] >= mark), default=0)
         below = max((size for size in covered if size < above), default=above)
         if above - below > 1:

@@ -13,6 +13,7 @@ from siting.travel.straight import StraightLine
 ROUNDING_M = 0.02  # more than writing a site's position can move it
 MOST_ROUNDS = 40
 ACCIDENT_VISITS = 6_000_000  # large inputs get fewer rounds
+VISITS_PER_SITE = 100
 SETTLED = 1e-5  # a round that saves less than this share of the travel is the last
 TABLE_CELLS = 30_000_000  # costs looked up in one round over candidates
 FEW_OPTIONS = 8
@@ -29,7 +30,8 @@ def tidy(problem: Problem, new_sites: Sites, radius: float) -> Sites:
         return new_sites
     mover = _Free(problem, radius) if problem.candidates is None else _Placed(problem, radius)
     demand, total = problem.demand, np.inf
-    for done in range(min(MOST_ROUNDS, max(ACCIDENT_VISITS // len(demand.weight), 3))):
+    visits = len(demand.weight) + VISITS_PER_SITE * len(new_sites)
+    for done in range(min(MOST_ROUNDS, max(ACCIDENT_VISITS // visits, 3))):
         if done and problem.effort.expired:
             break
         spots = np.concatenate([problem.existing_spots, problem.travel.locate_sites(new_sites)])

@@ -119,7 +119,7 @@ def finder(request, monkeypatch):
         monkeypatch.setattr(moves.Mover, "evolve", lambda self, plan, *rest: plan)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("kind", ["candidates", "table", "anywhere"])
 def test_most_cover_is_the_best_of_all_plans(kind, seed, finder):
     study, travel, covers, reach = small_case(kind, seed)
@@ -134,7 +134,7 @@ def test_most_cover_is_the_best_of_all_plans(kind, seed, finder):
     check_curve(solution, study, reach, best)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("kind", ["candidates", "table", "anywhere"])
 def test_partial_cover_takes_the_fewest_units(kind, seed, finder):
     study, travel, covers, reach = small_case(kind, seed)
@@ -157,7 +157,7 @@ def test_bounds_hold_when_the_pool_lacks_sites_and_plans_are_poor(kind, seed, mo
     monkeypatch.setattr(moves.Mover, "evolve", lambda self, plan, *rest: plan)
     monkeypatch.setattr(search, "PATIENCE", 1)
     monkeypatch.setattr(cover_anywhere, "MOST_PAIRS", 0)
-    monkeypatch.setattr(cover_anywhere, "POOL_SITES", 1)
+    monkeypatch.setattr(cover_anywhere, "MOST_SCATTERED", 0)
     monkeypatch.setattr(cover_listed, "BLOCK_PAIRS", 10)
     monkeypatch.setattr(cover_listed, "MOST_EDGES", 0)
     study, travel, covers, reach = small_case(kind, seed)

@@ -17,6 +17,7 @@ from siting.solvers.maxcover.runs import Runs
 BLOCK_BITS = 5
 BLOCK = 1 << BLOCK_BITS
 WORK_PER_CALL = 100_000_000
+NEARLY_BEST = 0.98  # a greedy plan opens all such sites at once, so that a large one is quick
 CLOSED = -1
 
 
@@ -57,8 +58,7 @@ class Walk:
         blocks = np.zeros((len(steps) // BLOCK, 2), np.int64)  # its sum, and its highest prefix
         self.tally = np.zeros(3, np.int64)  # weight covered, work done, most weight seen
         self.state = (self.depth, steps, blocks, np.ones(len(blocks), bool), self.tally)
-        for site in self.plan:
-            _switch(annealer.arrays, self.state, site, 1)
+        _open_each(annealer.arrays, self.state, self.plan, 0, len(plan), np.inf)
 
     @property
     def covered(self) -> float:
@@ -70,15 +70,16 @@ class Walk:
 
     def grow(self, units: int, enough: float = np.inf) -> None:
         """Open the best sites until there are `units`, they cover `enough`, or none adds more."""
-        opened = []
-        goal = enough * self.annealer.scale
-        while len(self.plan) + len(opened) < units and self.tally[0] < goal:
-            site = _pick(self.state, 0.0, 0.0)
-            if site == CLOSED:
+        arrays, goal = self.annealer.arrays, enough * self.annealer.scale
+        while len(self.plan) < units and self.tally[0] < goal:
+            gains = self.state[1].cumsum()
+            if gains.max() <= 0:
                 break
-            _switch(self.annealer.arrays, self.state, site, 1)
-            opened.append(site)
-        self.plan = np.append(self.plan, opened).astype(np.int64)
+            least = max(int(NEARLY_BEST * gains.max()), 1)
+            queue = np.flatnonzero(gains >= least)
+            queue = queue[np.argsort(-gains[queue], kind="stable")]
+            count = _open_each(arrays, self.state, queue, least, units - len(self.plan), goal)
+            self.plan = np.append(self.plan, queue[:count])
 
     def shrink(self, units: int = 0, enough: float = -np.inf) -> None:
         """Close the least useful sites until there are `units`, while they cover `enough`."""
@@ -147,9 +148,27 @@ def _steps(
             plan[slot] = site
         _switch(arrays, state, plan[slot], np.int64(1))
         if tally[0] > tally[2]:
-            tally[2] = tally[0]
+            tally[1], tally[2] = tally[1] + len(plan) // 2, tally[0]
             for slot in range(len(plan)):
                 best[slot] = plan[slot]
+
+
+@kernel
+def _open_each(arrays: Any, state: Any, queue: Ints, least: int, most: int, goal: float) -> int:
+    """Open the sites that still gain `least`, move them to the front, and count them."""
+    starts, edges, _, _, weight = arrays
+    depth, tally, count = state[0], state[4], 0
+    for site in queue:
+        gain = 0
+        for run in range(starts[site], starts[site + 1], 2):
+            for row in range(edges[run], edges[run + 1]):
+                gain += weight[row] * (depth[row] == 0)
+        if gain >= least:
+            _switch(arrays, state, site, np.int64(1))
+            queue[count], count = site, count + 1
+            if count == most or tally[0] >= goal:
+                break
+    return count
 
 
 @kernel
@@ -200,9 +219,8 @@ def _pick(state: Any, slack: float, draw: float) -> int:
                 total += steps[np.uint64(block * BLOCK + at)]
                 seen += total >= least
                 if seen >= next_pick:  # reservoir sampling, skipping to the next site it keeps
-                    chosen, next_pick = block * BLOCK + at, seen / max(draw, 1e-18)
-                    draw = (draw * 4093.0 + 0.381966) % 1.0 if draw else 0.0
-                    next_pick = np.floor(next_pick) + 1
+                    chosen, next_pick = block * BLOCK + at, np.floor(seen / draw) + 1
+                    draw = (draw * 4093.0 + 0.381966) % 1.0  # its lower digits, as a new draw
             work += BLOCK
         gain += blocks[block, 0]
     tally[1] += work

@@ -23,6 +23,7 @@ WORK_PER_UNIT = 5e8  # a small plan stops sooner, unless branching is closing in
 FIRST_WORK, LONGEST_WORK = 1.5e8, 1.5e9  # of one line in one round
 LINES = 2  # of search, side by side; not the thread count, which must change no result
 PATIENCE = 3  # rounds without progress
+MOST_DESCENTS = 3  # to fewer units, before the bound has its turn
 FEWEST_NODES = 20  # branching that could not get this far is not begun
 PRICINGS = 8  # the most in one round, when the pool lacks some sites
 PRICING_RESTARTS, MOST_RESTARTS = 4, 40
@@ -92,9 +93,11 @@ class _Search:
     def _allowed(self, idle: int, branching: bool) -> bool:
         if self.mover.covered(self.plan) < self.need < np.inf or not len(self.plan):
             return False
-        work = sum(mover.work for mover in self.movers)
         limit = DEFAULT_WORK if branching else min(DEFAULT_WORK, WORK_PER_UNIT * self.units)
-        return self.effort.allows(np.inf if idle >= PATIENCE else work, limit)
+        return self.effort.allows(np.inf if idle >= PATIENCE else self._work(), limit)
+
+    def _work(self) -> float:
+        return sum(mover.work for mover in self.movers)
 
     def _outcome(self) -> Outcome:
         covered = self.mover.covered(self.plan)
@@ -138,13 +141,18 @@ class _Search:
                 self.lines[line], self.pool, self.rank, self.units, self.need, cycles, work, effort
             )
 
-        units = None
-        while units != self.units and not self._outcome().proven and not effort.expired:
+        for _ in range(MOST_DESCENTS):
             units, best = self.units, self.trial
             self.lines = in_threads(evolve, range(LINES))
             for plan in self.lines:
                 best = self.mover.cross(best, plan, units, self.effort)
             self._offer(best)
+            if (
+                units == self.units
+                or self._outcome().proven
+                or not effort.allows(self._work(), DEFAULT_WORK)
+            ):
+                break
 
     def _price(self, work: float) -> None:
         if self.relaxation is None:
