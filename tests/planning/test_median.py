@@ -170,3 +170,13 @@ def test_progress_shows_the_value_and_the_bound():
     said = []
     median.solve(replace(problem_of(town(0)[0], units=3), effort=Effort(progress=said.append)))
     assert any("Mean travel" in line and "no plan can beat" in line for line in said)
+
+
+@pytest.mark.parametrize("name", ["pmed5", "pmed11", "pmed17"])
+def test_published_optima_are_proven(name, shared):
+    from benchmarks.published import instance, records
+
+    (record,) = records("median", f"{name}.txt")
+    table = instance(record.file).table().astype(float)
+    found = median.solve(table_problem(table, np.ones(len(table)), units=record.units)).optimality
+    assert (found.value, found.bound, found.proven) == (record.value, record.value, True)

@@ -4,11 +4,13 @@ The search at candidates chooses among a pool of places. Its prices then show wh
 gain more than any in the pool, and those places join the next pool.
 """
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
+from numpy.random import Generator
 
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
@@ -32,7 +34,9 @@ POOL, POOL_PER_UNIT = 300, 10
 RANK = 4
 DRIFT_STEPS = 10
 WORK_PER_POOL = 6e8
-MOST_POOLS, MOST_IDLE_POOLS = 10, 3
+IDLE_ROWS = 40_000  # pools in a row that bring nothing, times rows, before giving up
+POOLS_REMEMBERED = 2
+ALIKE = 0.03  # places closer than this share of the mean travel count as one
 WORTHWHILE = 1e-5
 QUICK_ROUNDS, SETTLING_WORK = 10, 30_000_000  # the latter in rows times rounds
 
@@ -59,8 +63,10 @@ class _Planner:
             return self.fit(0)
         effort, quick = self.problem.effort, self._quick(units)
         effort.progress(f"Placing {units:,} units")
-        best = self._search(self._centred_cells(units), quick, effort.part(SEARCH_TIME))
-        best = min(best, quick, key=self.region.outcome)
+        best = quick
+        with suppress(OutOfTime):
+            searched = self._search(self._centred_cells(units), quick, effort.part(SEARCH_TIME))
+            best = min(searched, quick, key=self.region.outcome)
         return self._solution(self._settle(self.region, best, effort, tolerance=1e-12)[1])
 
     def _quick(self, units: int) -> Spots:
@@ -69,7 +75,8 @@ class _Planner:
 
     def _centred_cells(self, units: int) -> Region:
         """No bound is wanted here, so a cell may stand at its centre, which errs far less."""
-        cells, region = self.sketch.cells(max(CELLS, CELLS_PER_UNIT * units)), self.region
+        region = self.region
+        cells = self.sketch.cells(max(CELLS, CELLS_PER_UNIT * units), self.problem.effort)
         if not cells.moved:
             return cells.region
         sums = [np.bincount(cells.anchor, region.weight * axis) for axis in region.spots.T]
@@ -79,36 +86,45 @@ class _Planner:
 
     def _search(self, region: Region, start: Spots, effort: Effort) -> Spots:
         value, best = self._settle(region, start, effort)
-        units, kept, idle = len(best), best[:0], 0
+        units, idle, patience = len(best), 0, np.clip(IDLE_ROWS // len(region), 3, 12)
+        kept: deque[Spots] = deque(maxlen=POOLS_REMEMBERED)
         random, size = np.random.default_rng(effort.seed), max(POOL, POOL_PER_UNIT * units)
         spread = self.region.sites[self.sketch.spread_sites(4 * size)]
         with suppress(OutOfTime):
             for pools in count():
                 effort.progress(f"Mean travel {value / self.weight:,.2f} {self.travel.unit}")
-                wanted = pools < MOST_POOLS and idle < MOST_IDLE_POOLS
+                wanted = idle < patience and pools < 3 * patience
                 if effort.expired or not (wanted or effort.deadline):
                     break
                 fresh = random.permutation(spread)[:size] if pools else spread[:size]
-                pool = region.with_sites(np.concatenate([best, kept, self._allowed(fresh)]))
+                places = np.concatenate([best, *kept, self._allowed(fresh)])
+                pool = region.with_sites(self._thinned(places, units, value, random))
                 seeded = replace(effort, seed=effort.seed + pools)
-                chosen, kept = self._choose(pool, units, seeded)
+                chosen, promising = self._choose(pool, units, seeded)
+                kept.appendleft(promising)
                 total, sites = self._settle(region, chosen, effort)
                 idle = 0 if total < value * (1 - WORTHWHILE) else idle + 1
                 if total < value:
                     value, best = total, sites
         return best
 
+    def _thinned(self, places: Spots, units: int, total: float, random: Generator) -> Spots:
+        """The plan, and the first place in each cell of a grid: near copies slow the search."""
+        mean_m = max(total / self.weight - self.travel.delay_min, 0) / self.travel.per_m
+        cell = np.floor(places / (ALIKE * mean_m + 0.01) + random.random(3))
+        return places[np.union1d(np.arange(units), np.unique(cell, axis=0, return_index=True)[1])]
+
     def _choose(self, pool: Region, units: int, effort: Effort) -> tuple[Spots, Spots]:
         """The best plan in a pool that starts with the last one, and places for the next pool."""
         per_row = len(pool.sites) * min(RANK / units, 1)
         columns = pool.columns(pool.travel_from(pool.sites[:units], RANK), per_row, effort)
-        terms = Terms(effort, WORK_PER_POOL, branch=False)
+        terms = Terms(effort, WORK_PER_POOL, brief=True)
         found, _ = least_total(columns, pool.weight, np.arange(units), terms)
-        favoured = found.favoured[: 3 * units]
+        favoured = found.favoured[: 2 * units + 10]
         fresh = np.arange(columns.sites)[-max(POOL, POOL_PER_UNIT * units) // 2 :]
-        moving = np.union1d(favoured, fresh)
+        moving = np.append(favoured, np.setdiff1d(fresh, favoured))
         drifted = self._drift(pool, columns.trimmed(moving, columns.ceiling), moving, found.prices)
-        return pool.sites[found.plan], np.concatenate([pool.sites[favoured], drifted])
+        return pool.sites[found.plan], np.concatenate([drifted, pool.sites[favoured]])
 
     def _drift(self, pool: Region, columns: Columns, moving: Ints, prices: Floats) -> Spots:
         """Move each site towards the rows whose prices it undercuts, which raises its gain."""

@@ -43,14 +43,16 @@ class _Planner:
     def __init__(self, problem: Problem) -> None:
         assert problem.candidates is not None
         self.problem, self.candidates, travel = problem, problem.candidates, problem.travel
-        self.whole = whole = Region.of(problem, travel.locate_sites(self.candidates))
+        sites = travel.locate_sites(self.candidates)
+        self.distinct = np.sort(np.unique(sites, axis=0, return_index=True)[1])
+        self.whole = whole = Region.of(problem, sites[self.distinct])
         home, least = (found[:, 0] for found in travel.nearest(whole.sites, whole.spots))
         self.least = np.minimum(least, whole.standing)
 
         # Rows that no candidate can help cost the same under every plan.
         helped, lost = least < whole.standing, np.isinf(self.least)
         self.region, self.home = whole.rows(np.flatnonzero(helped)), home[helped]
-        self.homes = np.unique(self.home)
+        self.homes = self.distinct[np.unique(self.home)]
         self.fixed = float((whole.weight * self.least)[~helped & ~lost].sum())
         self.floor = float((whole.weight * self.least)[helped].sum())
 
@@ -74,9 +76,9 @@ class _Planner:
         return Shortfall(True, highest, out_of_reach, advice)
 
     def fit(self, units: int) -> Solution:
-        return self._solution(
-            self._evident(units) if self._is_evident(units) else self.sketch.plan(units)
-        )
+        if self._is_evident(units):
+            return self._solution(self._evident(units))
+        return self._solution(self.distinct[self.sketch.plan(units)])
 
     def finish(self, units: int) -> Solution:
         if self._is_evident(units):
@@ -94,7 +96,7 @@ class _Planner:
         search = Thorough(self.sketch, self.sketch.plan(units), effort, report, self.junctions)
         search.run()
         self.floors[units] = search.floors
-        return self._solution(search.plan)
+        return self._solution(self.distinct[search.plan])
 
     def elbow(self, plans: Sequence[Solution]) -> tuple[int, Choice]:
         """Totals compare only between plans that reach the same weight, so start where they do."""
@@ -127,9 +129,10 @@ class _Planner:
         return self.region.outcome(self.problem.travel.locate_sites(sites))
 
     def _solution(self, plan: Ints) -> Solution:
-        _, total = self.region.outcome(self.region.sites[plan])
+        sites = self.candidates.take(np.sort(plan))
+        _, total = self._outcome(sites)
         optimality = Optimality("total", self.fixed + total, among=self.problem.among)
-        return Solution(self.candidates.take(np.sort(plan)), optimality)
+        return Solution(sites, optimality)
 
     def _is_evident(self, units: int) -> bool:
         return not 0 < units < len(self.homes)

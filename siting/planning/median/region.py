@@ -20,8 +20,15 @@ class OutOfTime(Exception):
     """The time limit passed before the costs were known."""
 
 
+def check_time(effort: Effort) -> None:
+    if effort.expired:
+        raise OutOfTime
+
+
 @dataclass(frozen=True, eq=False)
 class Region:
+    """A row for each distinct spot with accidents."""
+
     travel: Travel
     sites: Spots
     spots: Spots
@@ -74,8 +81,7 @@ class Region:
 
     def pairs(self, limits: Floats, sites_per_row: float, effort: Effort) -> Iterator[Pairs]:
         for rows in self._batches(limits, int(PAIRS_PER_CALL / sites_per_row) + 1):
-            if effort.expired:
-                raise OutOfTime
+            check_time(effort)
             found = self.travel.within(self.sites, self.spots[rows], limits[rows].max())
             row = np.repeat(rows.astype(np.int32), np.diff(found.indptr))
             kept = found.data < limits[row]

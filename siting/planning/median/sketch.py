@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from siting.model.arrays import Floats, Ints
-from siting.model.travel import Spots
-from siting.planning.median.region import Region
+from siting.planning.median.region import Region, check_time
 from siting.solvers.effort import Effort
 from siting.solvers.median.columns import Columns
 from siting.solvers.median.reach import least_total
@@ -19,7 +18,9 @@ FEW_UNITS = 32  # up to here one sketch serves every number of units; then one f
 ROWS, ROWS_PER_UNIT = 4096, 16
 SITES, SITES_PER_UNIT = 512, 8
 QUICK_WORK = 1.5e8
-DEAR_JUNCTIONS = 500_000
+DEAR_JUNCTIONS = 500_000  # on a network several times this size, the sketch is that much smaller
+ROWS_PER_CALL = 131_072
+UNHURRIED = Effort()  # for the sketch itself: even with no time left there must be a plan
 
 
 class Cells(NamedTuple):
@@ -37,7 +38,8 @@ class Sketch:
         self.region, self.home, self.effort = region, home, effort
         self._thrift = int(np.clip(junctions / DEAR_JUNCTIONS, 1, 4))
         self._random = np.random.default_rng(effort.seed)
-        self._anchors, self._gap = np.empty(0, int), np.full(len(region), np.inf)
+        self._anchors = self._newest = np.empty(0, int)
+        self._gap = np.full(len(region), np.inf)  # to the anchors before the newest
         self._bands: dict[int, tuple[Region, Ints, Columns]] = {}
         self._lock = RLock()
 
@@ -50,7 +52,7 @@ class Sketch:
     def plan(self, units: int) -> Ints:
         """A good plan, quickly."""
         _, pool, columns = self._band(units)
-        terms = Terms(self.effort, QUICK_WORK * min(1, FEW_UNITS / units), branch=False)
+        terms = Terms(self.effort, QUICK_WORK * min(1, FEW_UNITS / units), brief=True)
         found, _ = least_total(columns, self.rows_for(units).weight, np.arange(units), terms)
         return pool[found.plan]
 
@@ -64,26 +66,29 @@ class Sketch:
         listed = np.append(homes, np.random.default_rng(0).choice(total, min(count, total), False))
         return listed[np.sort(np.unique(listed, return_index=True)[1])][:count]
 
-    def anchors(self, count: int) -> Ints:
+    def anchors(self, count: int, effort: Effort = UNHURRIED) -> Ints:
         """Rows drawn in doubling batches, by weight times travel to those drawn before."""
         region = self.region
         with self._lock:
-            while len(self._anchors) < count and (left := np.flatnonzero(self._gap > 0)).size:
+            while len(self._anchors) < count:
+                if self.can_merge and len(self._newest):
+                    self._gap = np.minimum(self._gap, self._gather(self._newest, effort)[1])
+                self._gap[self._newest] = 0
+                left = np.flatnonzero(self._gap > 0)
                 need = region.weight[left] * np.minimum(self._gap[left], 1e15)
                 luck = self._random.exponential(size=len(left)) / need
-                drawn = left[np.argsort(luck)[: max(len(self._anchors), 8)]]
-                self._anchors = np.append(self._anchors, drawn)
-                if self.can_merge:
-                    self._gap = np.minimum(self._gap, self._gather(region.spots[drawn])[1])
-                self._gap[drawn] = 0
+                self._newest = left[np.argsort(luck)[: max(len(self._anchors), 8)]]
+                self._anchors = np.append(self._anchors, self._newest)
+                if not len(left):
+                    break
             return self._anchors[:count]
 
-    def cells(self, count: int) -> Cells:
+    def cells(self, count: int, effort: Effort = UNHURRIED) -> Cells:
         region = self.region
         if count >= len(region) or not self.can_merge:
             return Cells(region, np.arange(len(region)), 0.0)
-        anchors = self.anchors(count)
-        anchor, gap = self._gather(region.spots[anchors])
+        anchors = self.anchors(count, effort)
+        anchor, gap = self._gather(anchors, effort)
         held = anchor >= 0
         weight = np.bincount(anchor[held], region.weight[held], len(anchors))
         kept = np.flatnonzero(weight)
@@ -93,12 +98,18 @@ class Sketch:
         merged = replace(region.rows(anchors[kept]), weight=weight[kept])
         return Cells(merged, number[anchor], float((region.weight * gap)[held].sum()))
 
-    def _gather(self, anchors: Spots) -> tuple[Ints, Floats]:
+    def _gather(self, anchors: Ints, effort: Effort) -> tuple[Ints, Floats]:
+        """Each row's anchor, and the most by which any site is nearer to the row than to it."""
         travel, spots = self.region.travel, self.region.spots
         if not isinstance(travel, StraightLine):
-            return travel.gather(anchors, spots)  # type: ignore[attr-defined]
-        anchor, gap = replace(travel, delay_min=0.0).nearest(anchors, spots)
-        return anchor[:, 0], gap[:, 0]
+            check_time(effort)
+            return travel.gather(spots[anchors], spots)  # type: ignore[attr-defined]
+        found = []
+        for part in np.array_split(spots, len(spots) // ROWS_PER_CALL + 1):
+            check_time(effort)
+            found.append(replace(travel, delay_min=0.0).nearest(spots[anchors], part))
+        anchor, gap = (np.concatenate(parts)[:, 0] for parts in zip(*found, strict=True))
+        return anchor, gap
 
     def _band(self, units: int) -> tuple[Region, Ints, Columns]:
         most = max(FEW_UNITS, 1 << (units - 1).bit_length())
@@ -115,5 +126,4 @@ class Sketch:
         fewest, rank = (0, 1) if most == FEW_UNITS else (most // 2, 4)
         limits = region.travel_from(region.sites[:fewest], rank)
         per_row = len(pool) * rank / max(fewest, 1)
-        # Even with no time left there must be a plan.
-        return region, pool, region.columns(limits, per_row, Effort())
+        return region, pool, region.columns(limits, per_row, UNHURRIED)

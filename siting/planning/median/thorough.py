@@ -15,6 +15,7 @@ from siting.solvers.median.search import Terms
 
 WORK = 1.2e10
 MOST_PAIRS, CELL_PAIRS, FEW_PAIRS = 60_000_000, 40_000_000, 8_000_000
+PAIRS_PER_SECOND, POLISHED_ROWS_PER_SECOND = 1_500_000, 300_000
 JUNCTIONS_PER_PAIR = 5  # a search by road may settle this many for each pair of the budget
 # A row lists the sites nearer to it than this many of a good plan's.
 SHORT_RANK, LONG_RANK = 3, 8
@@ -49,11 +50,14 @@ class Thorough:
         if rows * sites * self.dearness > FEW_PAIRS and not self.effort.expired:
             per_row = region.sites_per_row(self.plan, SHORT_RANK)
         price = per_row * self.dearness
+        # Under a time limit, a finished search of fewer pairs beats an unfinished one.
+        in_time = max(PAIRS_PER_SECOND * self.effort.seconds_left, FEW_PAIRS)
         with suppress(OutOfTime):
-            if rows * price <= MOST_PAIRS or not self.sketch.can_merge:
+            if rows * price <= min(MOST_PAIRS, 3 * in_time) or not self.sketch.can_merge:
                 self._search(region, 0.0, per_row, self.effort, WORK)
-            elif not self.effort.expired:
-                cells = self.sketch.cells(max(int(CELL_PAIRS / price), 2 * units))
+            else:
+                pairs = min(CELL_PAIRS, in_time)
+                cells = self.sketch.cells(max(int(pairs / price), 2 * units), self.effort)
                 effort = self.effort.part(0.8)
                 self._polish(self._search(cells.region, cells.moved, per_row, effort, WORK / 2))
 
@@ -81,7 +85,7 @@ class Thorough:
             self.report(self.outcome[1] if moved else value, bound - moved)
 
         for listings_left in reversed(range(MOST_LISTINGS)):
-            terms = Terms(effort, work, not moved, report, lambda plan: hidden(plan) > MISLEADING)
+            terms = Terms(effort, work, bool(moved), report, lambda plan: hidden(plan) > MISLEADING)
             found, floor = least_total(
                 region.columns(limits, per_row, effort), region.weight, plan, terms
             )
@@ -93,12 +97,12 @@ class Thorough:
             limits = np.maximum(limits, region.travel_from(region.sites[found.plan], rank))
             if len(region) * len(region.sites) * self.dearness <= FEW_PAIRS:
                 limits = region.standing
-            plan = self.plan
+            plan, work = self.plan, work / 2
         return found.favoured
 
     def _polish(self, promising: Ints) -> None:
         """Every accident again, with only a few sites for each unit."""
-        if self.effort.expired:
+        if self.effort.seconds_left * POLISHED_ROWS_PER_SECOND < len(self.region):
             return
         region, units = self.region, len(self.plan)
         others = np.setdiff1d(promising[: POLISH_SITES_PER_UNIT * units + 8], self.plan)
@@ -108,7 +112,7 @@ class Thorough:
         row = (kept := cost < limits[:, None]).nonzero()[0]
         pairs = Pairs(row, site[kept], cost[kept] * region.weight[row])
         columns = columns_of([pairs], len(pool), limits * region.weight)
-        terms = Terms(self.effort, work=0, branch=False)
+        terms = Terms(self.effort, work=0, brief=True)
         self._offer(pool[least_total(columns, region.weight, np.arange(units), terms)[0].plan])
 
     def _offer(self, plan: Ints) -> None:

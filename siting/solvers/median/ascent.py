@@ -13,7 +13,7 @@ from siting.model.arrays import Floats, Ints
 from siting.solvers.median.columns import Columns
 
 BLEND = 0.1  # of the newest step in the heading and in the shares
-PATIENCE, SHRINK, GROW = 8, 0.6, 1.05
+SHRINK, GROW = 0.6, 1.05
 FASTEST = 0.05
 
 
@@ -22,6 +22,7 @@ class Climb(NamedTuple):
     heading: Floats  # each row's recent shortage of service
     share: Floats  # how often each site was among the best lately: nearly a fractional plan
     pace: float  # the share of its scale by which a price moves in a step
+    patience: int = 8  # steps without a better bound before the pace slows
 
 
 def gains_of(columns: Columns, sites: Ints, prices: Floats) -> Floats:
@@ -36,8 +37,9 @@ def ascend(
     """The best prices met in so many steps, or the first whose bound is `enough`."""
     best, heading, share = (part.copy() for part in start[:3])
     room = best.copy(), best.copy(), np.empty(columns.sites), np.arange(columns.sites)
-    pace = _ascend(*columns, units, best, heading, share, start.pace, scale, enough, steps, *room)
-    return Climb(best, heading, share, pace)
+    state = best, heading, share, start.pace, start.patience
+    pace = _ascend(*columns, units, *state, scale, enough, steps, *room)
+    return Climb(best, heading, share, pace, start.patience)
 
 
 @kernel
@@ -79,7 +81,7 @@ def _largest_first(gains: Floats, sites: Ints, count: int) -> None:
 @kernel
 def _ascend(
     starts: Ints, row: Ints, cost: Floats, ceiling: Floats, units: int,
-    best: Floats, heading: Floats, share: Floats, pace: float,
+    best: Floats, heading: Floats, share: Floats, pace: float, patience: int,
     scale: Floats, enough: float, steps: int,
     prices: Floats, shortage: Floats, gains: Floats, sites: Ints,
 ) -> float:  # fmt: skip
@@ -107,7 +109,7 @@ def _ascend(
                 break
         else:
             failures += 1
-            if failures % PATIENCE == 0:
+            if failures % patience == 0:
                 pace *= SHRINK
         for one in range(len(prices)):
             lacking = min(shortage[one], 0.0) if prices[one] >= ceiling[one] else shortage[one]

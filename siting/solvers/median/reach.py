@@ -38,8 +38,8 @@ def least_total(columns: Columns, weight: Floats, start: Ints, terms: Terms) -> 
         return weight[np.isinf(paid)].sum(), paid[np.isfinite(paid)].sum()
 
     if outcome(start)[0]:
-        brief = replace(terms, effort=terms.effort.part(0.3), work=terms.work / 3)
-        start, least_missed = _reach_most(columns, weight, exposed, start, brief)
+        first = replace(terms, effort=terms.effort.part(0.3), work=terms.work / 3)
+        start, least_missed = _reach_most(columns, weight, exposed, start, first)
     for _ in range(MOST_PENALTIES):
         priced = columns._replace(ceiling=np.where(exposed, penalty * weight, columns.ceiling))
         missed, total = outcome(start)
@@ -55,7 +55,7 @@ def least_total(columns: Columns, weight: Floats, start: Ints, terms: Terms) -> 
 
         search = Search(priced, start, replace(terms, report=report, misled_by=misled_by))
         if strays(search.plan):
-            search.terms = replace(search.terms, branch=False, work=0)
+            search.terms = replace(search.terms, brief=True, work=0)
         found = search.run(_slack(priced, outcome(search.plan)[1], search.value))
         floor = Floor(found.bound, penalty, least_missed)
         if not strays(found.plan):
@@ -71,7 +71,7 @@ def _reach_most(
 ) -> tuple[Ints, float]:
     """The same search with travel free: its value is the weight that is missed."""
     free = columns._replace(cost=np.zeros(len(columns.cost)), ceiling=weight * exposed)
-    search = Search(free, start, Terms(terms.effort, terms.work, terms.branch))
+    search = Search(free, start, Terms(terms.effort, terms.work, terms.brief))
     found = search.run(_slack(free, 0, search.value))
     return found.plan, found.bound
 

@@ -17,13 +17,13 @@ from siting.solvers.median.swap import descend, mix, two_best
 # Work is counted in pairs looked at, each about a nanosecond.
 WORK_PER_ROUND = 200_000
 STEPS_PER_ROUND = 40
-SLOWEST = 1e-4
-CORE_PAIRS = 3_000_000
+SLOWEST, REHEATED, WIDE_GAP = 1e-4, 3e-3, 2e-3
+CORE_PAIRS, OVERSHOT = 3_000_000, 0.7
 CLOSE_GAP, CLOSE_WORK = 5e-4, 1 / 6  # a plan this near its bound gets this share of the work
 DIVING_SHARE = 0.3
 QUEUED_PRICES = 20_000_000
-NODE_PACE = 2.0
-STALL = 0.3
+NODE_PACE = 2.0  # times the gap that is left, as a share of the value
+STALL = 0.3  # a round must close this share of a node's gap to earn another
 
 
 class Found(NamedTuple):
@@ -31,7 +31,7 @@ class Found(NamedTuple):
     value: float
     bound: float  # equal to `value` when it is proven
     prices: Floats  # those of the first, whole problem
-    favoured: Ints  # the sites that it left in play, most promising first
+    favoured: Ints  # every site, most promising first
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +67,13 @@ class Terms:
 
     effort: Effort
     work: float
-    branch: bool = True  # if not, `work` is a limit even where the effort has a deadline
+    brief: bool = False  # then `work` is a limit even where the effort has a deadline
     report: Callable[[float, float], None] = lambda value, bound: None
     # Whether a plan only looks good because lists were cut short; that ends the search.
     misled_by: Callable[[Ints], bool] = lambda plan: False
 
     def allow(self, work_done: float, share: float = 1.0) -> bool:
-        within = self.branch or work_done < self.work
+        within = not self.brief or work_done < share * self.work
         return within and self.effort.allows(work_done, share * self.work)
 
 
@@ -92,16 +92,32 @@ class Search:
         self.slack, (first, second) = slack, two_best(self.columns, self.plan)
         share = np.bincount(self.plan, minlength=self.columns.sites).astype(float)
         climb = Climb(first + (second - first) / 3, 0 * first, share, FASTEST)
-        root, rounds = Node(self.plan[:0], np.arange(self.columns.sites), climb), 0
-        while root.climb.pace >= SLOWEST and self.terms.allow(self.work):
+        root, gap = Node(self.plan[:0], np.arange(self.columns.sites), climb), self.value
+        for rounds in count(1):
+            if root.climb.pace < SLOWEST:
+                # Many sites that are nearly alike stall the ascent, and need a slower cooling.
+                before, gap = gap, self.value - root.bound
+                if gap < WIDE_GAP * self.value or gap > 0.7 * before:
+                    break
+                patience = min(2 * root.climb.patience, STEPS_PER_ROUND // 2)
+                root = replace(root, climb=root.climb._replace(pace=REHEATED, patience=patience))
+            if not self.terms.allow(self.work):
+                break
             if not (tighter := self._tighten(root)):
-                return Found(self.plan, self.value, self.value, root.climb.prices, root.favoured)
-            root, rounds = tighter, rounds + 1
+                return self._found(root, self.value)
+            root = tighter
             if rounds % 2 == 0:
                 self._round_off(root)
             self.terms.report(self.value, self._or_value(root.bound))
-        bound = self._branch(root) if self.terms.branch else root.bound
-        return Found(self.plan, self.value, self._or_value(bound), root.climb.prices, root.favoured)
+        root = replace(root, climb=root.climb._replace(patience=climb.patience))
+        return self._found(root, self._or_value(self._branch(root)))
+
+    def _found(self, root: Node, bound: float) -> Found:
+        gains = gains_of(self.columns, np.arange(self.columns.sites), root.climb.prices)
+        used = root.favoured[: len(root.opened) + np.count_nonzero(root.climb.share > 1e-3)]
+        gains[used] = np.inf
+        rest = np.argsort(-gains, kind="stable")[len(used) :]
+        return Found(self.plan, self.value, bound, root.climb.prices, np.append(used, rest))
 
     def _or_value(self, bound: float) -> float:
         return bound if bound < self.value - self.slack else self.value
@@ -169,6 +185,8 @@ class Search:
         gains = gains_of(columns, node.free, climb.prices)
         ranked = np.partition(gains, (-left - 1, -left))
         bound = float(climb.prices.sum() - ranked[-left:].sum())
+        if bound < node.bound - self.slack:  # the prices overshot for sites outside the core
+            climb = climb._replace(pace=OVERSHOT * climb.pace)
         room = self.value - self.slack - bound
         if room <= 0:
             return None

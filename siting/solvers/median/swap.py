@@ -18,7 +18,7 @@ def descend(columns: Columns, plan: Ints, offered: Ints, effort: Effort) -> tupl
     plan, room = plan.copy(), _room(columns, plan)
     scratch = np.zeros(len(plan) + 1), np.empty(len(plan) + 2, np.int64)
     turn = untried = work = 0
-    while untried < len(offered) and not effort.expired:
+    while untried < len(offered) and not (work and effort.expired):
         turn, untried, done = _swap(*columns, plan, offered, turn, untried, *room, *scratch)
         work += done * WORK_PER_PAIR
     return plan, work

@@ -25,19 +25,28 @@ def relocate(
     for _ in range(steps):
         pull, closest, least = np.zeros((count, 4)), np.full(count, -1), np.full(count, np.inf)
         _pull(sites, points, weight, server, reach, float(radius), pull, closest, least)
-        # The nearest point is weighed exactly, not through Weiszfeld's quadratic. So a site lands
-        # on a point that outweighs the rest, and can leave one that does not.
-        busy = np.flatnonzero(closest >= 0)
-        anchor, stiffness = points[closest[busy]], pull[busy, 3:]
-        force = pull[busy, :3] + stiffness * (sites[busy] - anchor)
-        if np.isfinite(radius):
-            force -= anchor * (force * anchor).sum(axis=1, keepdims=True) / radius**2
-        strength = np.linalg.norm(force, axis=1, keepdims=True)
-        excess = np.maximum(strength - weight[closest[busy], None], 0)
-        sites[busy] = anchor + force * excess / np.where(excess > 0, strength * stiffness, 1)
-        if np.isfinite(radius):
-            sites *= radius / np.linalg.norm(sites, axis=1, keepdims=True)
+        alone, pulled = (closest >= 0) & (pull[:, 3] == 0), pull[:, 3] > 0
+        sites[alone], nearest = points[closest[alone]], closest[pulled]
+        sites[pulled] = _step(sites[pulled], pull[pulled], points[nearest], weight[nearest], radius)
     return sites
+
+
+def _step(sites: Floats, pull: Floats, nearest: Floats, weight: Floats, radius: float) -> Floats:
+    """Weiszfeld's centre of the other points, drawn towards the nearest by its exact pull.
+
+    So a site lands on a point that outweighs the rest, and can leave one that does not.
+    """
+    stiffness = pull[:, 3:]
+    centre = sites + pull[:, :3] / stiffness
+    if np.isfinite(radius):
+        depth = np.linalg.norm(centre, axis=1, keepdims=True) / radius
+        centre, stiffness = centre / depth, stiffness * depth
+    way = nearest - centre
+    way -= centre * (way * centre).sum(axis=1, keepdims=True) / radius**2
+    length, drawn = np.linalg.norm(way, axis=1, keepdims=True), weight[:, None] / stiffness
+    short = np.minimum(drawn, length)
+    moved = centre * np.sqrt(1 - (short / radius) ** 2) + way * short / np.maximum(length, 1e-300)
+    return np.where(drawn < length, moved, nearest)
 
 
 @kernel
