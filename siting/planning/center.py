@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from siting.compiled import thread_count
 from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality
@@ -36,11 +37,17 @@ def solve(problem: Problem) -> Solution:
         if scenario.target == 1 or not meets(highest, scenario.target):
             return _within_radius(setting)
     sketches: dict[int, Solution] = {}
-    hurried, sketch_work = problem.effort.part(0.6), SKETCH_SHARE * default_work(problem)
+    hurried, sketch_work = problem.effort.part(0.5), SKETCH_SHARE * default_work(problem)
 
     def sketch(units: int) -> Solution:
-        meter = Meter(hurried, sketch_work, np.random.default_rng(hurried.seed))
-        sketches[units] = _plan(setting, units, Sites.at(), meter, thorough=False)
+        start, effort = Sites.at(), hurried
+        if hurried.expired:  # no time to search, so add to a smaller plan
+            smaller = [plan.sites for number, plan in list(sketches.items()) if number < units]
+            start = max(smaller, key=len, default=start)
+        else:  # a sweep's last numbers need their share of the time too
+            effort = hurried.part(min(thread_count() / max(scenario.max_units - units, 8), 0.5))
+        meter = Meter(effort, sketch_work, np.random.default_rng(effort.seed))
+        sketches[units] = _plan(setting, units, start, meter, thorough=False)
         return sketches[units]
 
     def finish(units: int) -> Solution:

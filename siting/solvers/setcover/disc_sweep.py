@@ -330,9 +330,9 @@ def _audit(
 
 @kernel
 def _cheapest(loss: Floats, first: int, barred: int) -> int:
-    best = -1
+    best, site = -1, first % len(loss)
     for offset in range(len(loss)):
-        site = (first + offset) % len(loss)
+        site = site + 1 if site + 1 < len(loss) else 0
         if site != barred and loss[site] < (np.inf if best < 0 else loss[best]):
             best = site
         if offset > WINDOW and best >= 0:
@@ -410,5 +410,5 @@ def move_discs(
             for index in range(min(gaps[-1], WINDOW)):
                 weight[gaps[(draw + index) % gaps[-1]]] += 1
         barred = site if units > 1 else -1
-        done += 600 + 10 * found + 25 * events + 3 * min(len(sites), WINDOW)
+        done += 600 + 10 * found + 25 * events + 5 * min(len(sites), WINDOW)
     return False, done

@@ -33,7 +33,7 @@ class Fewest:
     def solve(self, known_bound: int = 1) -> tuple[Plan, int]:
         self.bound, meter = known_bound, self.meter
         work = 0.02 * SECOND + 30 * self.ground.least_work
-        self._descend(meter.part(min(4 * work, meter.share(0.4))), work / 2)
+        self._descend(meter.part(min(4 * work, meter.share(0.2))), work / 2)
         self._renew_relaxation()
         while self.gap and meter.running:
             turn = min(work, max(meter.share(0.2), work / 8))
@@ -58,6 +58,8 @@ class Fewest:
                 self.plan = self._trial = self.ground.settle(self._trial, self.radius, meter)
             if not covered or allowed.spent > patience / 4:
                 self._stride = max(self._stride // 2, 1)
+            elif allowed.spent < 3 * self.ground.least_work:
+                self._stride = min(2 * self._stride, len(self.plan) // 50 + self._stride)
 
     def _renew_relaxation(self) -> None:
         """Begin a relaxation: the first, or another if the last lacks many rows that now bind."""

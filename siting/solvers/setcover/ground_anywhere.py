@@ -30,7 +30,7 @@ class Anywhere:
         return 1e5 + 100.0 * len(self.points)
 
     def nearest(self, plan: Plan, meter: Meter) -> tuple[Ints, Floats]:
-        meter.spend(self.least_work)
+        meter.spend(self.least_work + 7 * np.sqrt(len(plan)) * len(self.points))
         return self.find_nearest(plan, self.points)
 
     def beside(self, rows: Ints) -> Plan:

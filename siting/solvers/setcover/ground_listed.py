@@ -43,7 +43,7 @@ class Listed:
         self._costs = csr_array((0, len(sites)))
 
     def nearest(self, plan: Plan, meter: Meter) -> tuple[Ints, Floats]:
-        meter.spend(self.least_work)
+        meter.spend(self.least_work + 7 * np.sqrt(len(plan)) * len(self.spots))
         site, cost = self.travel.nearest(self.sites[plan], self.spots)
         return site[:, 0], cost[:, 0]
 
@@ -92,7 +92,9 @@ class Listed:
         chosen = np.zeros(len(self.sites) + 1, bool)
         chosen[plan] = True
         rows = np.flatnonzero(is_open & ~(chosen[self._server] & (self._cost <= radius)))
-        meter.spend(self._query_work + 4 * len(self.spots) + 120 * len(rows))
+        meter.spend(
+            self._query_work + 4 * len(self.spots) + (60 + 7 * len(plan) ** 0.5) * len(rows)
+        )
         site, cost = self.travel.nearest(self.sites[plan], self.spots[rows])
         self._server[rows], self._cost[rows] = np.append(plan, -1)[site[:, 0]], cost[:, 0]
         return rows[cost[:, 0] > radius]

@@ -114,9 +114,7 @@ class LeastWorst:
                 self._cutting, self._unrelaxable, self._relaxation = True, np.inf, None
                 continue
             if not self._relaxation or not self.bound <= self._relaxed_at <= high:
-                middle = (max(self.bound, 0.75 * high) + high) / 2
-                in_sight = self._unrelaxable >= self.value and middle > 0.99 * high
-                self._relaxed_at = high if in_sight else middle
+                self._relaxed_at = self._next_probe(high)
                 self._relaxation = self._relaxation_at(self._relaxed_at, meter)
             if relaxation := self._relaxation:
                 relaxation.improve(meter)
@@ -125,6 +123,13 @@ class LeastWorst:
                 self._rule_out(self._relaxed_at)
             elif not relaxation or not self._promising(relaxation):
                 self._unrelaxable = float(np.nextafter(self._relaxed_at, 0))
+
+    def _next_probe(self, high: float) -> float:
+        if self.bound < 0.4 * high:  # an easy radius first, so that a short search has a bound
+            return 0.65 * high
+        middle = (max(self.bound, 0.75 * high) + high) / 2
+        proof_in_sight = self._unrelaxable >= self.value and middle > 0.99 * high
+        return high if proof_in_sight else middle
 
     def _promising(self, relaxation: Relaxation) -> bool:
         """A plain relaxation that hovers at the units is left for a smaller radius."""

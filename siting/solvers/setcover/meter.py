@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Meter:
     random: np.random.Generator
     whole: Meter | None = None
     spent: float = 0.0
+    started: float = field(default_factory=time.monotonic)
 
     @classmethod
     def start(cls, effort: Effort, default_work: float) -> Meter:
@@ -45,8 +47,14 @@ class Meter:
         return Meter(self.effort, work, self.random, self)
 
     def share(self, share: float) -> float:
-        """This share of the work left, or of what the time left should allow."""
-        return share * min(self.left, self.effort.seconds_left * SECOND)
+        """This share of the work left, or of what the time left allows at the pace so far."""
+        if self.effort.deadline is None:
+            return share * self.left
+        first = self
+        while first.whole:
+            first = first.whole
+        pace = (first.spent + 0.1 * SECOND) / (time.monotonic() - first.started + 0.1)
+        return share * min(self.left, self.effort.seconds_left * pace)
 
     def seed(self) -> int:
         return int(self.random.integers(2**31))

@@ -72,7 +72,7 @@ class Relaxation:
         if (bare := np.bincount(sets.indices, minlength=len(self.rows)) == 0).any():
             self._add_sites(self.family.beside(self.rows[bare]))
             sets = self.family.members(self.sites, self.rows)
-        meter.spend(1e6 + 30 * sets.nnz)
+        meter.spend(1e6 + 30 * sets.nnz + 500 * sum(sets.shape))
         _solve(sets, self.share, self.weight, meter)
         held, opened = self.weight > 0, self.share > 0
         bound, sites = 0.0, self.sites[:0]
@@ -121,7 +121,7 @@ def _solve(sets: csr_array, share: Floats, weight: Floats, meter: Meter) -> None
     set_step = PRIMAL_STEP / np.maximum(sets.sum(axis=1), 0.1)
     row_step = 1 / PRIMAL_STEP / np.maximum(sets.sum(axis=0), 0.1)
     steps = set_step.astype(float), row_step.astype(float)
-    work = 1.2 * sets.nnz + 10 * sum(sets.shape)
+    work = 1.2 * sets.nnz + 20 * sum(sets.shape)
     iterations = int(min(ITERATIONS, 4 * KERNEL_WORK / work + 10))
     _primal_dual(*lists(sets), sets.data.astype(np.float32), *steps, share, weight, iterations)
     meter.spend(work * iterations)

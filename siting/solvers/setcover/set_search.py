@@ -56,9 +56,10 @@ def _shift(
 @kernel
 def _cheapest(chosen: Ints, loss: Floats, moved: Ints, first: int, recent: int) -> int:
     """The set that loses least, and then the one unmoved longest; if possible, no recent one."""
-    best, least = chosen[0], np.inf
-    for offset in range(min(len(chosen), WINDOW)):
-        number = chosen[(first + offset) % len(chosen)]
+    best, least, at = chosen[0], np.inf, first % len(chosen)
+    for _ in range(min(len(chosen), WINDOW)):
+        at = at + 1 if at + 1 < len(chosen) else 0
+        number = chosen[at]
         if moved[number] < recent and (loss[number], moved[number]) < (least, moved[best]):
             best, least = number, loss[number]
     return best
