@@ -26,7 +26,7 @@ PASSES = (
     (0.1, (3e-4, 1e-5)),
 )
 MOST_EXACT_PAIRS = {False: 600_000, True: 25_000}  # by whether rows are assigned
-EXACT_CHECKS = 300
+EXACT_WORK = {False: 30_000_000, True: 200_000}  # pairs times the checks that HiGHS makes
 TINY_PAIRS = 300  # the integer program alone settles these at once
 
 
@@ -47,7 +47,7 @@ class _Job:
         self.places, self.model = self.ground.pool(None, 1.0)
         self.bound, self.ceiling = np.inf, np.inf
         rows = len(self.terms.spots)
-        self.work = 1e9 * (min(rows**2 / 1000, 12) + min(rows / 2500, 45))
+        self.work = 1e9 * (min(rows**2 / 2500, 12) + min(rows / 2500, 45))
 
     def run(self) -> Solution:
         terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing
@@ -151,10 +151,13 @@ class _Job:
         sites = np.flatnonzero(
             hopeful | (np.arange(len(model.cost)) < existing) | (self.search.best.units > 0)
         )
-        if model.pair_count(sites) > MOST_EXACT_PAIRS[model.needs.assigned]:
+        pairs = model.pair_count(sites) + 1
+        if pairs > MOST_EXACT_PAIRS[model.needs.assigned]:
             return best
         self._report()
-        checks = np.inf if self.effort.deadline else EXACT_CHECKS
+        checks = (
+            np.inf if self.effort.deadline else max(EXACT_WORK[model.needs.assigned] // pairs, 20)
+        )
         units, bound = solve_exactly(model.at(sites), self.effort.part(0.9), checks)
         self.bound = min(self.bound, bound if best.shortfall else max(bound, best.score))
         if units is None:
