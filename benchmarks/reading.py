@@ -76,12 +76,9 @@ def child(job, kind, count):
         return make(kind, count)
     read = {"ours": ours, "plain": plain}[job]
     read(kind, 100)  # loads the libraries
-    best = []
-    for _ in range(1 if job == "plain" and kind in ("geojson", "gpkg") else 2):
-        wall, cpu = time.perf_counter(), time.process_time()
-        assert read(kind, count) == count
-        best.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return print(*min(best))
+    wall, cpu = time.perf_counter(), time.process_time()
+    assert read(kind, count) == count
+    return print(time.perf_counter() - wall, time.process_time() - cpu)
 
 
 def measure(job, kind, count):
@@ -90,8 +87,9 @@ def measure(job, kind, count):
     for size in (100, count):
         if not path_of(kind, size).exists():
             fastest([*command, "make", kind, size], repeats=1)
-    done = fastest([*command, job, kind, count], repeats=1)
-    return *map(float, done.out.split()), done.peak_gb
+    repeats = 2 if kind in ("csv", "parquet") else 1
+    runs = [fastest([*command, job, kind, count], repeats=1) for _ in range(repeats)]
+    return min((*map(float, done.out.split()), done.peak_gb) for done in runs)
 
 
 def main(cases):

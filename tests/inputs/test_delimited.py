@@ -96,6 +96,14 @@ def test_blocks_give_what_one_pass_of_pythons_reader_gives(tmp_path, monkeypatch
     assert rows.lines.tolist() == lines
 
 
+def test_other_spellings_may_begin_after_many_plain_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARS", 40)
+    text = "lon;lat\n" + "-2.123456789012345;53.48\n" * 9 + "NULL;NULL\n-2,31;53,41\n"
+    study = read(write(tmp_path / "a.csv", text))
+    assert study.accidents.lonlat.tolist() == [[-2.123456789012345, 53.48]] * 9 + [POINTS[1]]
+    assert skipped(study) == {"no position": [11]}
+
+
 @pytest.mark.parametrize("later", ["Three", '"Three"'])
 def test_a_stray_quote_does_not_swallow_rows(tmp_path, later):
     text = f'lon,lat,name\n1.5,52,One\n1.6,52,"Two\n1.7,52,{later}\n1.8,52,Four\n'

@@ -6,7 +6,7 @@ or line breaks in quotes, goes through Python's reader, which knows the line of 
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from siting.inputs import names
 from siting.inputs.formats.encodings import open_text
 from siting.inputs.rows import HEADER_ROWS, Rows, Wanted, empty_file, unique_names
 from siting.inputs.sources import check_size
@@ -32,6 +33,7 @@ class _Layout:
     separator: str
     width: int
     places: list[int]  # of the wanted columns
+    numeric: tuple[int, ...]  # of coordinates, held as numbers for as long as they are plain ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,19 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         separator, header, header_lines = _header(text, name, wanted)
         columns = unique_names(header)
         picked = wanted.pick(columns)
-        layout = _Layout(name, separator, len(columns), [columns.index(name) for name in picked])
+        axes = {axis for pair in names.coordinate_pairs(columns) for axis in pair[1:]}
+        numeric = tuple(map(columns.index, axes - set(wanted.columns(columns))))
+        layout = _Layout(name, separator, len(columns), list(map(columns.index, picked)), numeric)
         text.seek(0)
         for _ in range(header_lines):
             text.readline()
         blocks, line, last_filled = [], header_lines, header_lines
         while block := text.read(BLOCK_CHARS) + _line(text, name):
-            blocks.append(_regular(block, line, layout) or _irregular(block, text, line, layout))
+            parsed = _regular(block, line, layout)
+            if not parsed and layout.numeric:
+                layout = replace(layout, numeric=())
+                parsed = _regular(block, line, layout)
+            blocks.append(parsed or _irregular(block, text, line, layout))
             line = blocks[-1].last_line
             check_size(name, line - header_lines)
             if filled := _filled(block, f"{separator} \n"):
@@ -64,12 +72,16 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
     lines = np.concatenate([block.lines for block in blocks])
     lines = lines[: lines.searchsorted(np.int32(last_filled), "right")]  # spreadsheets pad the end
     cells = {
-        name: pa.chunked_array([part for block in blocks for part in block.columns[at]], pa.utf8())
+        name: _joined([part for block in blocks for part in block.columns[at]])[: len(lines)]
         for at, name in enumerate(picked)
     }
     misshapen = lines.searchsorted(np.array([at for b in blocks for at in b.misshapen], np.int32))
-    cells = {name: column.slice(0, len(lines)) for name, column in cells.items()}
     return Rows(name, columns, cells, lines, misshapen=misshapen, regional=separator == ";")
+
+
+def _joined(parts: list[pa.Array]) -> pa.ChunkedArray:
+    mixed = len({part.type for part in parts}) > 1
+    return pa.chunked_array([part.cast(pa.string()) for part in parts] if mixed else parts)
 
 
 def _line(text: TextIO, name: str) -> str:
@@ -114,6 +126,7 @@ def _regular(block: str, line: int, layout: _Layout) -> _Block | None:
         return None
     every_field = list(map(str, range(layout.width)))
     fields = [every_field[place] for place in layout.places]
+    numeric = [every_field[place] for place in layout.numeric]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
@@ -121,7 +134,8 @@ def _regular(block: str, line: int, layout: _Layout) -> _Block | None:
             pyarrow.csv.ParseOptions(delimiter=layout.separator),
             pyarrow.csv.ConvertOptions(
                 include_columns=fields or ["0"],
-                column_types=dict.fromkeys(fields, pa.string()),
+                column_types=dict.fromkeys(fields, pa.string())
+                | dict.fromkeys(numeric, pa.float64()),
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
