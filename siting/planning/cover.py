@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality, Shortfall, SweepRow
 from siting.planning import full_cover
@@ -61,7 +62,7 @@ class _Task:
         return Listed(problem, demand.spots[rows], demand.weight[rows], sketch)
 
     @cached_property
-    def out_of_reach(self) -> np.ndarray:
+    def out_of_reach(self) -> Bools:
         """Which accidents no allowed site reaches."""
         problem, demand = self.problem, self.problem.demand
         beyond = np.zeros(len(demand.weight) + 1, bool)
@@ -93,11 +94,16 @@ def _most(task: _Task, search: Problem, units: int) -> Solution:
         best = most_covered(task.terrain, units, search.effort.part(0.9), report)
         sites, bound = task.terrain.sites(best.plan), task.share(best.bound)
         reachable = task.terrain.pool.reach.covered(task.terrain.weight)
-        if not best.proven and best.bound >= reachable > best.covered >= NEARLY_ALL * reachable:
-            whole = full_cover.solve(search).sites
-            sites = whole if len(whole) <= units else sites
+        nearly_all = best.covered >= NEARLY_ALL * reachable and not search.effort.expired
+        if not best.proven and nearly_all and best.bound >= reachable * (1 - TOLERANCE):
+            whole = full_cover.solve(search)
+            if len(whole.sites) <= units:
+                sites = whole.sites
+            elif (whole.optimality.bound or 0) > units:  # so at least one spot is missed
+                missed = search.weight[task.out_of_reach].sum() + task.terrain.weight.min()
+                bound = min(bound, float(1 - missed / task.total))
     sites = with_spare_units(task.problem, sites, units)
-    notices = ()
+    notices: tuple[str, ...] = ()
     if len(sites) < units:
         notices = (f"Only {len(sites):,} of the {units:,} units have anywhere useful to stand.",)
     return Solution(sites, Optimality("covered", 0, bound, among=search.among), notices=notices)

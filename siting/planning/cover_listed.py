@@ -24,7 +24,7 @@ NEARBY, MOST_NEARBY = 24, 50_000  # places to try around one site, and around al
 
 def rows_of(sites: Sites, candidates: Sites) -> Ints:
     """Where each site stands in the list that it was taken from."""
-    rows: dict[tuple[str, float, float], list[int]] = {}
+    rows: dict[tuple[object, ...], list[int]] = {}
     for row in np.flatnonzero(np.isin(candidates.lonlat[:, 0], sites.lonlat[:, 0])):
         rows.setdefault((candidates.ids[row], *candidates.lonlat[row]), []).append(int(row))
     keys = zip(sites.ids, *sites.lonlat.T, strict=True)

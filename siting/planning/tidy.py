@@ -13,10 +13,11 @@ from siting.travel.straight import StraightLine
 ROUNDING_M = 0.02  # more than writing a site's position can move it
 MOST_ROUNDS = 40
 ACCIDENT_VISITS = 6_000_000  # large inputs get fewer rounds
-VISITS_PER_SITE = 100
+VISITS_PER_SITE, VISITS_PER_JUNCTION = 100, 30
 SETTLED = 1e-5  # a round that saves less than this share of the travel is the last
-TABLE_CELLS = 30_000_000  # costs looked up in one round over candidates
-FEW_OPTIONS = 8
+TABLE_CELLS = 15_000_000  # costs looked up in one round over candidates
+FEW_OPTIONS, ROAD_OPTIONS = 8, 24  # for one move; by road, each costs a search
+LOOK_OUT = 1.5  # times the longest travel now; farther counts as unreachable
 SMALL_TABLE = 100_000  # below this, a move is judged on every accident
 UNREACHABLE = 1e12  # stands in for infinite travel, so that sums can be compared
 
@@ -31,7 +32,9 @@ def tidy(problem: Problem, new_sites: Sites, radius: float) -> Sites:
     mover = _Free(problem, radius) if problem.candidates is None else _Placed(problem, radius)
     demand, total = problem.demand, np.inf
     visits = len(demand.weight) + VISITS_PER_SITE * len(new_sites)
-    for done in range(min(MOST_ROUNDS, max(ACCIDENT_VISITS // visits, 3))):
+    if problem.study.roads is not None:
+        visits += VISITS_PER_JUNCTION * problem.study.roads.junctions
+    for done in range(min(MOST_ROUNDS, max(ACCIDENT_VISITS // visits, 2))):
         if done and problem.effort.expired:
             break
         spots = np.concatenate([problem.existing_spots, problem.travel.locate_sites(new_sites)])
@@ -90,6 +93,7 @@ class _Placed:
         self.travel, self.demand, self.radius = problem.travel, problem.demand, radius
         self.candidates, self.effort = problem.candidates, problem.effort
         self.spots = problem.travel.locate_sites(problem.candidates)
+        self.most_options = len(self.spots) if problem.study.roads is None else ROAD_OPTIONS
 
     def move(self, sites: Sites, site: Ints, cost: Floats) -> Sites:
         """`site` and `cost` stay true as sites move, though they may no longer be the nearest."""
@@ -102,7 +106,7 @@ class _Placed:
             rows = np.flatnonzero((site[:, 0] == unit) | (site[:, 1] == unit))
             if len(site) * len(self.spots) <= min(budget, SMALL_TABLE):
                 rows = np.arange(len(site))
-            is_first, is_second = unit == site[rows].T
+            is_first, is_second = site[rows, 0] == unit, site[rows, 1] == unit
             own = np.where(is_first, cost[rows, 0], np.where(is_second, cost[rows, 1], UNREACHABLE))
             other_site = np.where(is_first, site[rows, 1], site[rows, 0])
             other = np.where(is_first, cost[rows, 1], cost[rows, 0])
@@ -124,9 +128,12 @@ class _Placed:
             return None
         points, weight = self.demand.spots[rows], self.demand.weight[rows]
         held = (own <= self.radius) & (other > self.radius)
-        options = self._shortlist(points, own, held, max(budget // len(rows), FEW_OPTIONS))
-        table = np.minimum(self.travel.table(self.spots[options], points), UNREACHABLE)
-        was = np.minimum(own, other)
+        most = min(max(budget // len(rows), FEW_OPTIONS), self.most_options)
+        options, was = self._shortlist(points, own, held, most), np.minimum(own, other)
+        limit = LOOK_OUT * max(was[was < UNREACHABLE].max(initial=0), self.radius)
+        pairs = self.travel.within(self.spots[options], points, limit)
+        table = np.full(pairs.shape, UNREACHABLE)
+        table[np.repeat(np.arange(len(rows)), np.diff(pairs.indptr)), pairs.indices] = pairs.data
         saved = weight @ (was[:, None] - np.minimum(table, other[:, None]))
         saved[(table[held] > self.radius).any(axis=0)] = 0
         saved[(table[(was < UNREACHABLE) & (other == UNREACHABLE)] == UNREACHABLE).any(axis=0)] = 0
@@ -147,7 +154,7 @@ class _Placed:
             witnesses, limit = far_first[held[far_first]], self.radius
         else:  # nothing ties the site down, so look around its nearest accident
             witnesses, limit = far_first[-1:], min(float(own.max()), self.radius)
-        for batch in (witnesses[:4], witnesses[4:32]):
+        for batch in (witnesses[:4], witnesses[4:20]):
             if len(batch) and len(options) > FEW_OPTIONS:
                 reach = self.travel.within(self.spots[options], points[batch], limit)
                 options = options[np.bincount(reach.indices, minlength=len(options)) == len(batch)]

@@ -268,3 +268,15 @@ def test_the_plan_does_not_depend_on_the_thread_count(monkeypatch):
     assert (plans[0].sites.lonlat == plans[1].sites.lonlat).all()
     assert plans[0].optimality == plans[1].optimality
     assert any("6 units reach" in status and "none reach over" in status for status in statuses)
+
+
+@pytest.mark.parametrize("units", [2, 3])
+def test_near_full_cover_the_full_cover_search_settles_it(units, monkeypatch):
+    """With no work allowed, only that search can show that two units must miss something."""
+    monkeypatch.setattr(search, "DEFAULT_WORK", 0)
+    accidents = [[0, 0], [0.1, 0], [0.2, 0], [0.3, 0], [1, 0]]
+    candidates = [[0.05, 0], [0.15, 0], [0.25, 0], [1, 0]]
+    study = study_of(accidents, [1, 500, 500, 1, 1], candidates=candidates)
+    found = cover.solve(problem_of(study, units=units, radius="6km")).optimality
+    assert found.bound == pytest.approx((1000 + units) / 1003)
+    assert found.proven

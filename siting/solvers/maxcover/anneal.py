@@ -84,7 +84,8 @@ class Walk:
     def shrink(self, units: int = 0, enough: float = -np.inf) -> None:
         """Close the least useful sites until there are `units`, while they cover `enough`."""
         while len(self.plan) > units:
-            losses, closed = self.losses(), []
+            losses = self.losses()
+            closed: list[int] = []
             # Losses only rise as others close, so a site whose loss is unchanged is still least.
             for slot in np.argsort(losses, kind="stable")[: len(self.plan) - units]:
                 before = self.tally[0]
@@ -172,8 +173,8 @@ def _open_each(arrays: Any, state: Any, queue: Ints, least: int, most: int, goal
 
 
 @kernel
-def _switch(arrays: Any, state: Any, site: int, sign: int) -> None:
-    """Open (1) or close (-1) a site."""
+def _switch(arrays: Any, state: Any, site: int, sign: Any) -> None:
+    """Open (1) or close (-1) a site. Kernels pass `np.int64`: a literal compiles this again."""
     starts, edges, row_starts, row_edges, weight = arrays
     depth, steps, _, stale, tally = state
     alone, change, work = (1 - sign) // 2, 0, 0

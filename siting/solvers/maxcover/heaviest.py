@@ -138,8 +138,8 @@ def _search_tile(
     """Depth first. A cell hands its quarters only the points that some of its sites reach."""
     stop = 0
     for run in range(0, len(edges), 2):
-        for row in range(edges[run], edges[run + 1]):
-            rim[stop], stop = row, stop + 1
+        for member in range(edges[run], edges[run + 1]):
+            rim[stop], stop = member, stop + 1
     cells = [(0.0, 0.0, half, 0.0, 0, stop)]
     best, ceiling, work = floor, 0.0, 0.0
     while cells:

@@ -99,11 +99,11 @@ class Runs:
         keys = np.random.default_rng(0).integers(2**64, size=len(self), dtype=np.uint64)
         marks = self.spread(keys)
         heads = np.flatnonzero(np.append(True, marks[1:] != marks[:-1]))
-        marks, first, kind = np.unique(marks[heads], return_index=True, return_inverse=True)
+        kinds, first, kind = np.unique(marks[heads], return_index=True, return_inverse=True)
         order = np.argsort(first)
-        order = order[marks[order] != 0]
-        weight = np.bincount(kind, np.add.reduceat(weight, heads))
-        return self.among(heads[first[order]]), weight[order]
+        order = order[kinds[order] != 0]
+        together = np.bincount(kind, np.add.reduceat(weight, heads)).astype(float)
+        return self.among(heads[first[order]]), together[order]
 
     def maximal(self) -> Ints:
         """The sets that lie in no other, and the first of equal ones."""

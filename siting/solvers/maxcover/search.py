@@ -147,11 +147,8 @@ class _Search:
             for plan in self.lines:
                 best = self.mover.cross(best, plan, units, self.effort)
             self._offer(best)
-            if (
-                units == self.units
-                or self._outcome().proven
-                or not effort.allows(self._work(), DEFAULT_WORK)
-            ):
+            spent = not effort.allows(self._work(), DEFAULT_WORK)
+            if spent or units == self.units or self._outcome().proven:
                 break
 
     def _price(self, work: float) -> None:
@@ -168,9 +165,8 @@ class _Search:
             else:
                 price, ceiling = self._price_beyond_pool(self.relaxation, units, enough)
             self.mover.work += self.relaxation.work - spent
-            self.rank = np.argsort(
-                np.argsort(-self.pool.reach.sums(self.relaxation.price), kind="stable")
-            )
+            worth = self.pool.reach.sums(self.relaxation.price)
+            self.rank = np.argsort(np.argsort(-worth, kind="stable"))
             self.ledger.ceilings.append(ceiling)
             if self.proof is None or ceiling.at(units) < self.proof[1].at(units):
                 self.proof = price, ceiling
