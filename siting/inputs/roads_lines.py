@@ -9,8 +9,9 @@ import shapely
 
 from siting.inputs.roads_network import Ways
 from siting.inputs.roads_tags import CLASSES, KMH_PER, PATHS, road_of, stated_kmh
-from siting.model.arrays import Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError, suggest
+from siting.model.network import Trait
 from siting.model.places import SITE_DECIMALS
 from siting.model.quantities import EARTH_RADIUS_M
 
@@ -47,7 +48,8 @@ def line_ways(
     keep = is_line & roads[feature, :2].any(axis=1)
     lonlat, line = shapely.get_coordinates(lines[keep], return_index=True)
     roads = roads[feature[keep]]
-    lonlat, line = _close_gaps(lonlat.round(SITE_DECIMALS), line, roads[:, 3] > 0)
+    ground = roads[:, 3].astype(int) & Trait.GROUND.value > 0
+    lonlat, line = _close_gaps(lonlat.round(SITE_DECIMALS), line, ground)
     return Ways(roads, np.bincount(line), _nodes(lonlat), lonlat), notices
 
 
@@ -134,7 +136,7 @@ def _nodes(lonlat: Floats) -> Ints:
     return (x << 32) + y
 
 
-def _close_gaps(lonlat: Floats, line: Ints, ground: Any) -> tuple[Floats, Ints]:
+def _close_gaps(lonlat: Floats, line: Ints, ground: Bools) -> tuple[Floats, Ints]:
     """Give the lines that a loose end all but touches a vertex at that end."""
     _, node, uses = np.unique(_nodes(lonlat), return_inverse=True, return_counts=True)
     inner = np.diff(line) == 0

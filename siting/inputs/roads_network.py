@@ -39,7 +39,7 @@ def build_network(ways: Ways, name: str, off_road_kmh: float, credit: str = "") 
     step_m[starts[:-1]] = 0
     kmh = ways.roads[way, :2]
     part, traits = _connections(ends, kmh > 0, np.add.reduceat(step_m, starts[:-1]))
-    traits[ways.roads[way, 3] > 0] |= Trait.GROUND.value
+    traits |= ways.roads[way, 3].astype(np.uint8)
     rank = ways.roads[way, 2].astype(np.uint8)
     run_m = step_m.cumsum()
     return RoadNetwork(ends, kmh, rank, traits, starts, lonlat, run_m, part, off_road_kmh, credit)

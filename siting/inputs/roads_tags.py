@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from siting.model.errors import InputError, suggest
+from siting.model.network import Trait
 from siting.model.quantities import MILE_M, parse_quantity
 
 # Each class's speed in km/h where a road states none, and its rank on the map.
@@ -44,10 +45,10 @@ class Road(NamedTuple):
     forward_kmh: float  # 0 is no entry
     backward_kmh: float
     rank: int
-    ground: bool
+    traits: int  # those that tags decide
 
 
-CLOSED = Road(0, 0, 0, False)
+CLOSED = Road(0, 0, 0, 0)
 
 
 def class_speeds(given: str | Mapping[str, Any] | None) -> dict[str, float]:
@@ -90,11 +91,12 @@ def road_of(tags: Mapping[str, str], speeds: Mapping[str, float]) -> Road:
     forward = stated_kmh(tags.get("maxspeed:forward", "")) or either
     backward = stated_kmh(tags.get("maxspeed:backward", "")) or either
     aloof = any(tags.get(key, "no") != "no" for key in ("bridge", "tunnel", "motorroad"))
+    ground = not (aloof or kind == "motorway" or kind.endswith("_link"))
     return Road(
         0 if oneway in ("-1", "reverse") else forward,
         0 if oneway in ("yes", "true", "1") else backward,
         CLASSES[kind][1],
-        not (aloof or kind == "motorway" or kind.endswith("_link")),
+        Trait.GROUND * ground + Trait.OPEN_AIR * (tags.get("tunnel", "no") == "no"),
     )
 
 

@@ -16,6 +16,7 @@ class Trait(IntFlag):
     LEFT = 4  # leads to the body of a network
     ISLAND = 8  # in a small network of its own, too large to be a fragment
     KEPT = 16  # not in a fragment
+    OPEN_AIR = 32  # not a tunnel
 
 
 @dataclass(frozen=True, eq=False)

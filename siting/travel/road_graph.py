@@ -59,7 +59,8 @@ class RoadGraph:
         those targets packed with their costs. Its outcomes come back in the sources' order.
         """
         starts, goals = self._ports(sources, leaving=True), self._ports(targets, leaving=False)
-        graph, lists = (*self._arcs, self.network.part, self._stride), self._lists(goals)
+        graph: tuple[Ints, Ints, Ints, int] = (*self._arcs, self.network.part, self._stride)
+        lists = self._lists(goals)
         gains = np.empty((len(sources), 0), np.int64) if nearest is None else nearest
         junctions, places = self.network.junctions, self.network.junctions + len(targets)
         idle: list[tuple[Ints, Ints, Bools, Ints]] = []

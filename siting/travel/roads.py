@@ -29,6 +29,7 @@ TICKS_PER = {"min": 600_000, "m": 1000}  # a tenth of a millisecond, or a millim
 MOST_OFF_NETWORK = 0.1
 MOST_LABELS = 50_000_000  # junctions times nearest sites that one search may hold
 ON_ROAD_M = 0.5
+ABOVE_TUNNEL_M = 50  # an accident this near a street is on it, not in the tunnel below
 
 
 class RoadTravel:
@@ -75,6 +76,8 @@ class RoadTravel:
         return self._locate(
             accidents.lonlat,
             (Trait.GROUND | needs, ROUNDING_M),
+            (needs, ROUNDING_M),
+            (Trait.OPEN_AIR | needs, min(ABOVE_TUNNEL_M, reach_m)),
             (needs, reach_m),
             (Trait.KEPT, reach_m),
         )

@@ -116,6 +116,13 @@ def test_a_station_beside_a_motorway_joins_the_street(tmp_path):
     assert cost(travel, (2000, 100), (1000, 100)) == about(1)  # unless it was put right on it
 
 
+def test_an_accident_near_a_street_is_not_in_the_tunnel_below(tmp_path):
+    tunnel = way((4000, 0), (4000, 25), (1000, 25), (1000, 1000), tunnel="yes")
+    travel = travel_on(tmp_path, LONG, tunnel)
+    assert cost(travel, (0, 0), (2000, 20)) == about(2 + 20 / 250)
+    assert cost(travel, (0, 0), (1005, 500)) == about(4 + 3 + 0.5 + 5 / 250)
+
+
 def test_a_delay_is_added_once(tmp_path):
     travel = travel_on(tmp_path, LONG, delay="90s")
     sites, accidents = sites_at(travel, (0, 0)), accidents_at(travel, [(0, 0), (2000, 0)])
