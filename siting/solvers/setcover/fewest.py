@@ -32,14 +32,14 @@ class Fewest:
 
     def solve(self, known_bound: int = 1) -> tuple[Plan, int]:
         self.bound, meter = known_bound, self.meter
-        work = 0.02 * SECOND + 30 * self.ground.least_work
+        work = 0.003 * SECOND + 12 * self.ground.least_work
         self._descend(meter.part(min(4 * work, meter.share(0.2))), work / 2)
         self._renew_relaxation()
         while self.gap and meter.running:
             turn = min(work, max(meter.share(0.2), work / 8))
             self._relax(meter.part((4 if self._cutting else 2) * turn))
             self._descend(meter.part((1 if self._cutting and self._relaxation else 2) * turn), turn)
-            self._branch(meter.part((0.5 if self._relaxation else 4) * turn))
+            self._branch(meter.part((4 if self._cutting and not self._relaxation else 0.5) * turn))
             self._renew_relaxation()
             work = 2 * turn
         return self.ground.settle(self.plan, self.radius, meter), self.bound
@@ -75,17 +75,24 @@ class Fewest:
 
     def _relax(self, meter: Meter) -> None:
         """Raise the bound by the plain relaxation, then by cuts, for as long as either promises."""
-        while self.gap and meter.running and (relaxation := self._relaxation):
+        while self.gap and meter.running and (relaxation := self._relaxation or self._begin_cuts()):
             self.report(len(self.plan), self.bound)
             relaxation.improve(meter)
             self.bound = max(self.bound, relaxation.units)
-            if self.gap and not relaxation.may_exceed(self.bound):
+            if not relaxation.may_exceed(self.bound):
                 self._relaxation = None
-                if not self._cutting:
-                    self._binding, self._cutting = relaxation.binding, True
-                    self._relaxation = with_cuts(
-                        self.ground, self._binding, self.weight, self.radius, self.bound, meter
-                    )
+                self._binding = self._binding if self._cutting else relaxation.binding
+
+    def _begin_cuts(self) -> Relaxation | None:
+        """Cuts are dear and their rows fixed, so they wait for the search to find rows."""
+        binding, meter = self._binding, self.meter
+        if self._cutting or binding is None or meter.spent < 500 * min(len(binding), 2000) ** 2:
+            return None
+        self._cutting = True
+        self._relaxation = with_cuts(
+            self.ground, binding, self.weight, self.radius, self.bound, meter
+        )
+        return self._relaxation
 
     def _branch(self, meter: Meter) -> None:
         while self.gap and meter.running and self._binding is not None:

@@ -17,7 +17,9 @@ def with_cuts(
     ground: Ground, binding: Ints, weight: Floats, radius: float, goal: int, meter: Meter
 ) -> Relaxation | None:
     """A relaxation that cuts will tighten, over the rows that bind the last one or the search."""
-    for rows in (np.union1d(binding, np.flatnonzero(weight)), binding):
+    hardest = np.argsort(-weight, kind="stable")[: np.count_nonzero(weight)]
+    for count in (len(hardest), len(hardest) // 2, 0):
+        rows = np.union1d(binding, hardest[:count])
         rows = rows[ground.standing[rows] > radius]
         if len(rows) and (listed := ground.sets(rows, radius, meter)):
             sets = listed[0][widest_sets(listed[0], meter)]
