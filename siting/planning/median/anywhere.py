@@ -146,7 +146,7 @@ class _Planner:
         # Only a single step, pulled back inside, is sure to do no harm.
         sites, steps = best, 3 if self.problem.study.area is None else 1
         for _ in range(rounds or min(SETTLING_WORK // len(region) + 10, 500)):
-            server, travel = (found[:, 0] for found in self.travel.nearest(sites, region.spots))
+            server, travel = region.nearest(sites)
             total = float((region.weight * np.minimum(travel, region.standing)).sum())
             paid_off = total < value * (1 - tolerance)
             if total < value:

@@ -46,7 +46,7 @@ class _Planner:
         sites = travel.locate_sites(self.candidates)
         self.distinct = np.sort(np.unique(sites, axis=0, return_index=True)[1])
         self.whole = whole = Region.of(problem, sites[self.distinct])
-        home, least = (found[:, 0] for found in travel.nearest(whole.sites, whole.spots))
+        home, least = whole.nearest(whole.sites)
         self.least = np.minimum(least, whole.standing)
 
         # Rows that no candidate can help cost the same under every plan.

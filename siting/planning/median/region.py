@@ -52,6 +52,10 @@ class Region:
     def with_sites(self, sites: Spots) -> "Region":
         return replace(self, sites=sites)
 
+    def nearest(self, sites: Spots) -> tuple[Ints, Floats]:
+        site, travel = self.travel.nearest(sites, self.spots)
+        return site[:, 0], travel[:, 0]
+
     def travel_from(self, sites: Spots, rank: int = 1) -> Floats:
         """Each row's travel from its `rank`th nearest of these, or an existing unit if less."""
         if rank > len(sites):

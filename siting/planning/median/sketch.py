@@ -90,7 +90,7 @@ class Sketch:
         anchors = self.anchors(count, effort)
         anchor, gap = self._gather(anchors, effort)
         held = anchor >= 0
-        weight = np.bincount(anchor[held], region.weight[held], len(anchors))
+        weight = np.bincount(anchor[held], region.weight[held], len(anchors)).astype(float)
         kept = np.flatnonzero(weight)
         kept = kept[np.argsort(anchors[kept])]  # neighbours stay near in memory
         number = np.full(len(anchors) + 1, -1)
@@ -120,7 +120,7 @@ class Sketch:
 
     def _draw(self, most: int) -> tuple[Region, Ints, Columns]:
         region = self.cells(max(ROWS // self._thrift, ROWS_PER_UNIT * most)).region
-        size = max(SITES, SITES_PER_UNIT * most, ROWS * SITES // len(region)) // self._thrift
+        size = max(SITES, SITES_PER_UNIT * most, ROWS * SITES // len(self.region)) // self._thrift
         pool = self.spread_sites(size if self.can_merge else len(region.sites))
         region = region.with_sites(region.sites[pool])
         fewest, rank = (0, 1) if most == FEW_UNITS else (most // 2, 4)

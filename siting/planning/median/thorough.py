@@ -14,13 +14,13 @@ from siting.solvers.median.reach import TOLERANCE, Floor, least_total
 from siting.solvers.median.search import Terms
 
 WORK = 1.2e10
-MOST_PAIRS, CELL_PAIRS, FEW_PAIRS = 60_000_000, 40_000_000, 8_000_000
+MOST_PAIRS, CELL_PAIRS, FEW_PAIRS = 60_000_000, 40_000_000, 12_000_000
 PAIRS_PER_SECOND, POLISHED_ROWS_PER_SECOND = 1_500_000, 300_000
-JUNCTIONS_PER_PAIR = 5  # a search by road may settle this many for each pair of the budget
+JUNCTIONS_PER_PAIR = 10  # a search by road may settle this many for each pair of the budget
 # A row lists the sites nearer to it than this many of a good plan's.
 SHORT_RANK, LONG_RANK = 3, 8
 MOST_LISTINGS = 4
-MISLEADING = 1e-4
+MISLEADING = 1e-4  # a share of the total that short lists may hide from an unproven plan
 POLISH_SITES_PER_UNIT, POLISH_LIST = 6, 12
 
 
@@ -69,9 +69,10 @@ class Thorough:
         Cutting a list can only make plans look cheaper, so every bound holds. Returns the most
         promising sites.
         """
-        plan, rank = self.plan, SHORT_RANK
-        if len(region) * per_row * self.dearness * LONG_RANK / SHORT_RANK <= FEW_PAIRS:
-            rank, per_row = LONG_RANK, per_row * LONG_RANK / SHORT_RANK
+        plan, per_rank = self.plan, per_row / SHORT_RANK
+        affordable = int(FEW_PAIRS / (len(region) * per_rank * self.dearness))
+        rank = min(max(affordable, SHORT_RANK), LONG_RANK)
+        misleading = max(MISLEADING, 0.1 * moved / (self.outcome[1] or 1))
         limits = region.travel_from(region.sites[plan], rank)
 
         def hidden(plan: Ints) -> float:
@@ -79,20 +80,20 @@ class Thorough:
             travel = region.travel_from(region.sites[plan])
             beyond = travel > limits
             total = (region.weight * travel)[np.isfinite(travel)].sum()
-            return region.weight[beyond] @ (travel[beyond] - limits[beyond]) / (total or 1)
+            return float(region.weight[beyond] @ (travel[beyond] - limits[beyond]) / (total or 1))
 
         def report(value: float, bound: float) -> None:
             self.report(self.outcome[1] if moved else value, bound - moved)
 
         for listings_left in reversed(range(MOST_LISTINGS)):
-            terms = Terms(effort, work, bool(moved), report, lambda plan: hidden(plan) > MISLEADING)
+            terms = Terms(effort, work, bool(moved), report, lambda plan: hidden(plan) > misleading)
             found, floor = least_total(
-                region.columns(limits, per_row, effort), region.weight, plan, terms
+                region.columns(limits, rank * per_rank, effort), region.weight, plan, terms
             )
             self._offer(found.plan)
             self.floors.append(Floor(floor.bound - moved, floor.penalty) if moved else floor)
             error, settled = hidden(found.plan), found.bound == found.value and not moved
-            if error <= (TOLERANCE if settled else MISLEADING) or not listings_left:
+            if error <= (TOLERANCE if settled else misleading) or not listings_left:
                 break
             limits = np.maximum(limits, region.travel_from(region.sites[found.plan], rank))
             if len(region) * len(region.sites) * self.dearness <= FEW_PAIRS:

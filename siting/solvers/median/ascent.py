@@ -13,13 +13,15 @@ from siting.model.arrays import Floats, Ints
 from siting.solvers.median.columns import Columns
 
 BLEND = 0.1  # of the newest step in the heading and in the shares
-SHRINK, GROW = 0.6, 1.05
+NOISE_BLEND, LEAST_NOISE = 0.03, 0.3
+SHRINK, GROW = 0.6, 1.03
 FASTEST = 0.05
 
 
 class Climb(NamedTuple):
     prices: Floats
     heading: Floats  # each row's recent shortage of service
+    noise: Floats  # its mean square: a row whose service swings wildly takes smaller steps
     share: Floats  # how often each site was among the best lately: nearly a fractional plan
     pace: float  # the share of its scale by which a price moves in a step
     patience: int = 8  # steps without a better bound before the pace slows
@@ -35,11 +37,14 @@ def ascend(
     columns: Columns, units: int, start: Climb, scale: Floats, enough: float, steps: int
 ) -> Climb:
     """The best prices met in so many steps, or the first whose bound is `enough`."""
-    best, heading, share = (part.copy() for part in start[:3])
+    best, heading = start.prices.copy(), start.heading.copy()
+    noise, share = start.noise.copy(), start.share.copy()
     room = best.copy(), best.copy(), np.empty(columns.sites), np.arange(columns.sites)
-    state = best, heading, share, start.pace, start.patience
-    pace = _ascend(*columns, units, *state, scale, enough, steps, *room)
-    return Climb(best, heading, share, pace, start.patience)
+    pace = _ascend(
+        *columns, units, best, heading, noise, share, start.pace, start.patience,
+        scale, enough, steps, *room,
+    )  # fmt: skip
+    return Climb(best, heading, noise, share, pace, start.patience)
 
 
 @kernel
@@ -81,7 +86,7 @@ def _largest_first(gains: Floats, sites: Ints, count: int) -> None:
 @kernel
 def _ascend(
     starts: Ints, row: Ints, cost: Floats, ceiling: Floats, units: int,
-    best: Floats, heading: Floats, share: Floats, pace: float, patience: int,
+    best: Floats, heading: Floats, noise: Floats, share: Floats, pace: float, patience: int,
     scale: Floats, enough: float, steps: int,
     prices: Floats, shortage: Floats, gains: Floats, sites: Ints,
 ) -> float:  # fmt: skip
@@ -114,6 +119,7 @@ def _ascend(
         for one in range(len(prices)):
             lacking = min(shortage[one], 0.0) if prices[one] >= ceiling[one] else shortage[one]
             heading[one] += BLEND * (lacking - heading[one])
-            moved = prices[one] + pace * scale[one] * heading[one]
-            prices[one] = min(max(moved, 0.0), ceiling[one])
+            noise[one] += NOISE_BLEND * (lacking * lacking - noise[one])
+            step = pace * scale[one] * heading[one] / np.sqrt(noise[one] + LEAST_NOISE)
+            prices[one] = min(max(prices[one] + step, 0.0), ceiling[one])
     return pace

@@ -77,8 +77,8 @@ def columns_of(blocks: Iterable[Pairs], sites: int, ceiling: Floats) -> Columns:
     free, row, cost = starts[:-1].copy(), _rows(starts[-1]), np.empty(starts[-1])
     while held:
         block = held.pop(0)
-        numbers = (np.asarray(part, np.int32) for part in (block.row, block.site))
-        _deal(*numbers, block.cost, free, row, cost)
+        rows, numbers = np.asarray(block.row, np.int32), np.asarray(block.site, np.int32)
+        _deal(rows, numbers, block.cost, free, row, cost)
     return Columns(starts, row, cost, ceiling)
 
 

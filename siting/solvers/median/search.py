@@ -16,12 +16,12 @@ from siting.solvers.median.swap import descend, mix, two_best
 
 # Work is counted in pairs looked at, each about a nanosecond.
 WORK_PER_ROUND = 200_000
-STEPS_PER_ROUND = 40
-SLOWEST, REHEATED, WIDE_GAP = 1e-4, 3e-3, 2e-3
+STEPS_PER_ROUND, MOST_ROOT_ROUNDS = 40, 100
+SLOWEST, REHEATED, WIDE_GAP = 1e-4, 3e-3, 5e-4
 CORE_PAIRS, OVERSHOT = 3_000_000, 0.7
-CLOSE_GAP, CLOSE_WORK = 5e-4, 1 / 6  # a plan this near its bound gets this share of the work
+CLOSE_GAP, CLOSE_WORK = 5e-4, 1 / 6  # this near its bound, a plan gets this share of work more
 DIVING_SHARE = 0.3
-QUEUED_PRICES = 20_000_000
+QUEUED_PRICES = 15_000_000
 NODE_PACE = 2.0  # times the gap that is left, as a share of the value
 STALL = 0.3  # a round must close this share of a node's gap to earn another
 
@@ -91,9 +91,9 @@ class Search:
         """A plan need not be found unless it saves more than `slack`."""
         self.slack, (first, second) = slack, two_best(self.columns, self.plan)
         share = np.bincount(self.plan, minlength=self.columns.sites).astype(float)
-        climb = Climb(first + (second - first) / 3, 0 * first, share, FASTEST)
+        climb = Climb(first + (second - first) / 3, 0 * first, 0 * first + 1, share, FASTEST)
         root, gap = Node(self.plan[:0], np.arange(self.columns.sites), climb), self.value
-        for rounds in count(1):
+        for rounds in range(1, MOST_ROOT_ROUNDS):
             if root.climb.pace < SLOWEST:
                 # Many sites that are nearly alike stall the ascent, and need a slower cooling.
                 before, gap = gap, self.value - root.bound
@@ -120,14 +120,16 @@ class Search:
         return Found(self.plan, self.value, bound, root.climb.prices, np.append(used, rest))
 
     def _or_value(self, bound: float) -> float:
+        """The bound, or the value itself if the bound leaves no room for a better plan."""
         return bound if bound < self.value - self.slack else self.value
 
     def _branch(self, root: Node) -> float:
         """The least bound among the nodes left open. Lowest first, or newest if memory is short."""
         queue, ticket, dived, checked = [(root.bound, 0, root)], count(1), 0, None
-        while queue:
+        root_work = self.work
+        while queue and self.terms.allow(self.work):
             close = self.value - root.bound < CLOSE_GAP * self.value
-            if not self.terms.allow(self.work, CLOSE_WORK if close else 1):
+            if close and not self.terms.allow(self.work - root_work, CLOSE_WORK):
                 break
             if checked is not self.plan and self.terms.misled_by(checked := self.plan):
                 break
@@ -186,7 +188,7 @@ class Search:
         ranked = np.partition(gains, (-left - 1, -left))
         bound = float(climb.prices.sum() - ranked[-left:].sum())
         if bound < node.bound - self.slack:  # the prices overshot for sites outside the core
-            climb = climb._replace(pace=OVERSHOT * climb.pace)
+            climb = climb._replace(pace=OVERSHOT * min(climb.pace, node.climb.pace))
         room = self.value - self.slack - bound
         if room <= 0:
             return None
@@ -215,7 +217,7 @@ class Search:
     def _core(self, node: Node, prices: Floats, left: int) -> Ints:
         """Places in `free`: the sites in recent use, the most gainful, and some of the rest."""
         size = max(CORE_PAIRS * len(self.plan) // (2 * len(prices)), len(node.free) // 8, 8 * left)
-        if len(node.free) <= size:
+        if len(node.free) <= 1.5 * size:
             return np.arange(len(node.free))
         self.work += self.columns.sizes(node.free).sum()
         merit = np.argsort(-gains_of(self.columns, node.free, prices), kind="stable")
