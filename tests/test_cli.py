@@ -29,7 +29,8 @@ def siting_in(folder, *arguments, **environment):
     )
 
 
-def test_the_main_job_is_the_same_from_the_command_and_from_python(tmp_path):
+def test_the_main_job_is_the_same_from_the_command_and_from_python(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     done = siting_in(tmp_path, "plan", EXAMPLE, "--weight", "casualties")
     [folder] = (tmp_path / "maps").iterdir()
     assert done.returncode == 0

@@ -60,7 +60,8 @@ class Problem:
         first = np.append(True, (spots[1:] != spots[:-1]).any(axis=1))
         of_accident = np.full(len(self.spots), -1)
         of_accident[counted] = merged = first.cumsum() - 1
-        return Demand(spots[first], np.bincount(merged, self.weight[counted]), of_accident)
+        weight = np.bincount(merged, self.weight[counted]).astype(float)
+        return Demand(spots[first], weight, of_accident)
 
     @cached_property
     def existing_spots(self) -> Spots:

@@ -31,7 +31,8 @@ def assign_whole(
 
     `nearest(count)` gives each accident's `count` nearest sites and the travel from them.
     """
-    site, travel = (ranks[:, 0] for ranks in nearest(1))
+    sites, travels = nearest(1)
+    site, travel = sites[:, 0], travels[:, 0]
     if (np.bincount(site + 1, load, len(capacity) + 1)[1:] <= capacity).all():
         return site, travel
     rows = np.flatnonzero(load > 0)
@@ -42,7 +43,8 @@ def assign_whole(
 
     count = min(len(capacity), max(8, 200_000 // len(rows)))
     while True:
-        sites, travels = (ranks[rows] for ranks in nearest(count))
+        sites, travels = nearest(count)
+        sites, travels = sites[rows], travels[rows]
         cost = _costs(travels, weight, radius)
         sites = np.column_stack(
             [np.where(sites < 0, len(capacity), sites), np.full(len(rows), len(capacity))]

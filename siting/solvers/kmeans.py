@@ -140,7 +140,8 @@ class KMeans:
         return run.then(self._lloyd(tree, run.centres, settled, rng))
 
     def _lloyd(self, tree: Tree, centres: Floats, settled: float, rng: np.random.Generator) -> Run:
-        fixed, totals = len(self.fixed), np.empty((len(centres), 5))
+        fixed = len(self.fixed)
+        totals: Floats = np.empty((len(centres), 5))
         stretches, left, at_rest = [], self.max_rounds, False
         while left and not at_rest:
             trail = np.empty((min(left, _ROUNDS_PER_CALL) + 1, *centres.shape))

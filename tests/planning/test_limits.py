@@ -3,12 +3,15 @@
 from dataclasses import replace
 from itertools import combinations, combinations_with_replacement, product
 from math import comb
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import siting
 from siting.model.places import Groups
 from siting.model.scenario import Scenario
+from siting.planning.limits import listed, solve, terms
 from siting.planning.planner import make_plan
 from tests.builders import haversine_m, study_of
 
@@ -147,3 +150,80 @@ def test_equals_brute_force(options, seed):
     assert optimality.proven
     assert len(result.closed) == scenario.close or len(result.moves) <= (scenario.move or 0)
     assert scenario.fixed_units in (None, result.new_units)
+
+
+def planned(study, **options):
+    files = {"existing": "e.csv"} | ({} if study.candidates is None else {"candidates": "c.csv"})
+    return make_plan(Scenario.of([], files | options), study)
+
+
+def assert_bound_holds(result, exact):
+    """`exact` is the proven optimum among the same sites, or among fewer."""
+    assert exact.optimality.proven
+    if exact.met:
+        sign = -1 if exact.optimality.objective == "covered" else 1
+        assert sign * result.optimality.bound <= sign * exact.optimality.value + 1e-6
+
+
+@pytest.mark.parametrize("case", range(1, len(CASES), 3))
+def test_the_search_and_the_prices_alone_are_sound(case, monkeypatch):
+    """As on inputs too large for an integer program, or for every candidate at once."""
+    study = small_study(7, CASES[case])
+    exact = planned(study, **CASES[case])
+    monkeypatch.setattr(solve, "MOST_EXACT_PAIRS", {False: 0, True: 0})
+    monkeypatch.setattr(solve, "TINY_PAIRS", 0)
+    searched = planned(study, **CASES[case])
+    assert searched.met == exact.met
+    if exact.met:
+        assert searched.optimality.value == pytest.approx(exact.optimality.value)
+    assert_bound_holds(searched, exact)
+    monkeypatch.setattr(listed, "MOST_PAIRS", 10)
+    monkeypatch.setattr(terms.Terms, "listed_per_row", 4)
+    assert_bound_holds(planned(study, **CASES[case]), exact)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"radius": "3km", "capacity": 2},
+        {"radius": "3km", "backup": 2, "distance": "projected"},
+        {"radius": "3km", "busy": "30%", "units": 2},
+        {"radius": "3km", "move": 1},
+        {"radius": "3km", "cover": "70%", **EACH},
+    ],
+    ids=str,
+)
+def test_sites_anywhere_are_as_good_as_any_on_a_grid(options):
+    study = replace(small_study(1, options), candidates=None)
+    grid = study_of([(0, 0)], candidates=np.mgrid[0:0.11:0.0137, 0:0.11:0.0137].reshape(2, -1).T)
+    anywhere = planned(study, **options)
+    on_grid = planned(replace(study, candidates=grid.candidates), **options)
+    assert anywhere.met
+    assert_bound_holds(anywhere, on_grid)
+    sign = -1 if anywhere.optimality.objective == "covered" else 1
+    assert sign * anywhere.optimality.value <= sign * on_grid.optimality.value + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"units": 1, "capacity": 1}, "3 units of 1 take 3; there are 6 accidents."),
+        ({"radius": "99km", "backup": 8}, "6 of the accidents have fewer than 8 allowed sites"),
+        ({"radius": "99km", "units": 0, "backup": 3, "cover": "9%"}, "2 units are too few"),
+    ],
+)
+def test_an_impossible_request_says_which_limit_binds(options, advice):
+    result = planned(small_study(0, options), **options)
+    assert not result.met
+    assert result.shortfall.impossible
+    assert advice in result.shortfall.advice
+
+
+def test_capacity_by_road_is_obeyed_and_evaluate_assigns_alike():
+    data = Path(__file__).parents[2] / "data"
+    options = {"roads": data / "roads.osm.pbf", "radius": "12min", "capacity": 20}
+    options |= {"only": "severity=Fatal"}
+    plan = siting.plan(data / "accidents.geojson", units=3, time_limit=1, **options)
+    again = siting.evaluate(data / "accidents.geojson", plan.sites, **options)
+    assert plan.assignments["site"].value_counts().max() <= 20
+    assert again.assignments.equals(plan.assignments)

@@ -30,7 +30,7 @@ def finish(terms: Terms, model: Model, new: Sites, units: Ints, effort: Effort) 
     def placed() -> list[int]:
         return (existing + np.flatnonzero(ledger.units[existing:])).tolist()
 
-    for home in np.flatnonzero(ledger.units[:existing] == 0) if model.means.moving else ():
+    for home in np.flatnonzero(ledger.units[:existing] == 0).tolist() if model.means.moving else ():
         if model.spent(ledger.units) < (model.means.budget or 0):
             ledger.change(home, 1)
             continue

@@ -45,7 +45,7 @@ class Listed:
                 xyz = Sphere().embed(self.candidates.lonlat)
                 each = max(self.size // 2 // len(kept), 1)
                 near = KDTree(xyz).query(
-                    xyz[kept], np.arange(1, min(int(each / closeness), count) + 1)
+                    xyz[kept], np.arange(1, min(max(int(2 * each / closeness), 2), count) + 1)
                 )[1]
                 places = np.append(places, self.rng.permuted(near, axis=1)[:, :each])
             backup = terms.needs.backup

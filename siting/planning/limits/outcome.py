@@ -55,7 +55,8 @@ def measured(terms: Terms, chosen: tuple[Bools, Sites]) -> Outcome:
 
 def as_solution(terms: Terms, best: Outcome, bound: float, ceiling: float) -> Solution:
     """`bound` is a score that no plan beats; `ceiling` is for `explain_shortfall`."""
-    closed, moves = np.flatnonzero(~best.stays), ()
+    closed = np.flatnonzero(~best.stays)
+    moves: tuple[tuple[int, int], ...] = ()
     if terms.means.moving and len(closed):
         ends = (Sphere().embed(sites.lonlat) for sites in (terms.existing.take(closed), best.new))
         moves = tuple(

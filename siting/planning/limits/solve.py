@@ -14,6 +14,7 @@ from siting.planning.limits.outcome import Outcome, as_solution, measured
 from siting.planning.limits.terms import Terms
 from siting.planning.problem import Problem, Solution
 from siting.solvers.limits.exact import solve_exactly
+from siting.solvers.limits.model import Model
 from siting.solvers.limits.prices import Prices, first_prices, judge
 from siting.solvers.limits.search import Search
 
@@ -44,10 +45,12 @@ class _Job:
             if candidates is None
             else Listed(self.terms, candidates, self.rng)
         )
+        self.places: np.ndarray  # rows of the candidates, or positions
+        self.model: Model
         self.places, self.model = self.ground.pool(None, 1.0)
         self.bound, self.ceiling = np.inf, np.inf
         rows = len(self.terms.spots)
-        self.work = 1e9 * (min(rows**2 / 2500, 12) + min(rows / 2500, 45))
+        self.work = 1e9 * (min(0.03 + rows**2 / 2500, 12) + min(rows / 2500, 45))
 
     def run(self) -> Solution:
         terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing

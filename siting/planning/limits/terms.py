@@ -46,7 +46,8 @@ class Terms:
         if scenario.capacity is None:  # accidents that are alike can be one row
             kinds = problem.demand.of_accident[counted] * len(self.group_codes) + group
             _, first, row = np.unique(kinds, return_index=True, return_inverse=True)
-            self.weight, load = np.bincount(row, accidents.weight[counted]), None
+            self.weight: Floats = np.bincount(row, accidents.weight[counted]).astype(float)
+            load = None
             counted, group = counted[first], group[first]
         else:
             self.weight, load = accidents.weight[counted], loads(accidents)[counted]
@@ -54,11 +55,8 @@ class Terms:
         self.spots, self.lonlat = problem.spots[counted], accidents.lonlat[counted]
 
         credit = credit_table(scenario, MOST_UNITS_REACHING)
-        enough = min(
-            np.append(credit > 1 - 1e-9, True).argmax(),
-            (self.most_units or 10**6),
-            MOST_UNITS_REACHING,
-        )
+        certain = int(np.append(credit > 1 - 1e-9, True).argmax())
+        enough = min(certain, self.most_units or certain)
         wanted = np.bincount(group, self.weight) * (0 if self.tolled else scenario.target or 0)
         credit = credit[: max(enough, scenario.backup) + 1]
         self.needs = Needs(self.weight, credit, group, wanted, load, self.tolled)

@@ -38,12 +38,13 @@ def solve_exactly(model: Model, effort: Effort, checks: float) -> tuple[Ints | N
         loss, offset = np.append(np.zeros(sites), toll - worth), 0
     unit = min(np.median(abs(loss[loss != 0])), 1.0) if loss.any() else 1.0
     program = Program(loss / unit, np.append(model.copies, np.ones(count)))
-    limits = [
+    heights = [next(part for part in row[:2] if part is not None).shape[0] for row in rows]
+    limits = (
         np.concatenate(
-            [np.full((row[1] if row[0] is None else row[0]).shape[0], row[side]) for row in rows]
+            [np.full(count, row[side]) for row, count in zip(rows, heights, strict=True)]
         )
         for side in (2, 3)
-    ]
+    )
     program.add_rows(block_array([row[:2] for row in rows], format="csr"), *limits)
     program.require_whole(np.arange(sites + count * whole))
     answer = program.solve(effort, checks=checks)

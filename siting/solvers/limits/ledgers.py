@@ -29,7 +29,7 @@ class Ledger:
         self._credit = hopeful if needs.wants_all else needs.credit
         self._steps = np.diff(0.7 * self._credit + 0.3 * hopeful, prepend=0, append=hopeful[-1])
         self._steps[-1] = 0
-        for site in np.flatnonzero(units):
+        for site in np.flatnonzero(units).tolist():
             self.change(site, units[site])
 
     def fork(self) -> Self:

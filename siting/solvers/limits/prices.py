@@ -161,7 +161,7 @@ def _softly_opened(model: Model, sites: Ints, gains: Floats, softness: float) ->
     threshold = 0.0
     if means.budget is not None and len(options):
         budget, order = means.budget + means.leaving * means.moving, np.argsort(-level)
-        last = min(np.searchsorted((cost * copies)[order].cumsum(), budget), len(order) - 1)
+        last = min(int(np.searchsorted((cost * copies)[order].cumsum(), budget)), len(order) - 1)
         threshold, step = level[order[last]], 8 * softness
         for _ in range(10):
             threshold += step if (cost * chosen(threshold)).sum() > budget else -step

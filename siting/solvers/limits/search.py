@@ -51,7 +51,7 @@ class Search:
         """
         ledger, begun, seconds = self.ledger, self.ledger.work, self.effort.seconds_left
         opened = np.flatnonzero(ledger.units)
-        at_stake = np.median(self.model.gains(ledger.stakes, opened)) if len(opened) else 0
+        at_stake = float(np.median(self.model.gains(ledger.stakes, opened))) if len(opened) else 0
         if self.model.needs.tolled:
             at_stake = min(at_stake, ledger.toll / max(len(opened), 1))
         while self.effort.allows(ledger.work - begun, work) and self.best.rank < (0, enough):
@@ -136,9 +136,11 @@ class Search:
                 if len(others := others[self._may_close(trial)[others]]):
                     trial.change(int(others[rng.integers(len(others))]), -1)
             near = near if rng.random() < 0.8 else None
-        elif (site := self._to_open(trial, ~barred, None)) is not None:  # open one, close another
-            trial.change(site, 1)
-            barred = self._shed(trial, spare=site)
+        elif (
+            opening := self._to_open(trial, ~barred, None)
+        ) is not None:  # open one, close another
+            trial.change(opening, 1)
+            barred = self._shed(trial, spare=opening)
         self._fill(trial, barred, near)
         return trial
 
