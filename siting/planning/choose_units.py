@@ -34,8 +34,8 @@ def choose_units(
     if scenario.units is not None:
         if scenario.units > most:
             raise InputError(
-                f"--units {scenario.units} is more than the {most:,} distinct places that could "
-                f"use a new unit. Ask for {most:,} or fewer."
+                f"--units {scenario.units} is too many: the number of distinct places that could "
+                f"use a new unit is {most:,}."
             )
         return (finish or fit)(scenario.units)
     least, target = 0 if existing else 1, scenario.target

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from siting.model.errors import InputError
 from siting.model.places import Sites
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from siting.travel.roads import RoadTravel
 
 
+# Threaded BLAS adds in an order that depends on the thread count, and a last bit can change a plan.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def make_plan(
     scenario: Scenario,
     study: Study,

@@ -91,11 +91,7 @@ def _optimality(terms: Terms, best: Outcome, bound: float) -> Optimality:
         gap = min(gap / problem.weight.sum(), 1 - value)
     proven = bool(abs(gap) <= PROOF * value) and not (best.shortfall and terms.means.budget is None)
     among = problem.among if terms.opens else "existing units"
-    known = np.isfinite(bound) or not terms.tolled
-    return Optimality(
-        objective,
-        value,
-        float(value + gap * (not proven)) if known else None,
-        proven and known,
-        among,
-    )
+    if terms.tolled and np.isinf(bound):
+        return Optimality(objective, value, None, False, among)
+    number = round if objective == "units" else float
+    return Optimality(objective, number(value), number(value + gap * (not proven)), proven, among)

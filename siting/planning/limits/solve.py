@@ -80,8 +80,10 @@ class _Job:
         if model.needs.tolled:
             search.run(0.05 * self.work, PASSES[0][1], np.inf)
         prices = first_prices(model, search.ledger.offers if model.needs.tolled else None)
+        if model.means.budget is None and not model.means.moving and search.best.score < 0:
+            self.bound = -self.terms.cheapest  # today's units fall short
         if model.needs.load is not None and not model.needs.tolled:
-            self.bound = self.terms.bound_by_room(prices)
+            self.bound = min(self.bound, self.terms.bound_by_room(prices))
             search.run(0.05 * self.work, PASSES[0][1], self._enough())
         rounds = self.ground.bounds(model, prices, self.effort.part(0.35))
         while not self._proven(search.best.rank) and (found := next(rounds, None)):

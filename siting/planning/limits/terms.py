@@ -33,9 +33,10 @@ class Terms:
                 f"--close {leaving} is more than the {len(self.existing)} existing units."
             )
         prices = None if problem.candidates is None else problem.candidates.cost
-        if scenario.budget and prices is not None and prices.min() > scenario.budget:
+        self.cheapest = 1.0 if prices is None else float(prices.min())
+        if scenario.budget and self.cheapest > scenario.budget:
             raise InputError(
-                f"--budget {scenario.budget:g} buys no site: the cheapest costs {prices.min():g}."
+                f"--budget {scenario.budget:g} buys no site: the cheapest costs {self.cheapest:g}."
             )
         budget = scenario.fixed_units if scenario.budget is None else scenario.budget
         self.means = Means(budget, len(self.existing), leaving, bool(scenario.move))

@@ -76,24 +76,22 @@ class AssignedLedger(Ledger):
         self._reassign(np.flatnonzero(units))
 
     def change(self, site: int, step: int, also: int | None = None) -> None:
-        model = self.model
         self.units[site] += step
         sites = np.union1d(np.flatnonzero(self.units), site)
-        if model.pair_count(sites) > _LOCAL_PAIRS:
-            touched = np.zeros(len(self.worth))
-            touched[model.rows_at(site)] = 1
-            shared = np.array(
-                [
-                    touched[model.rows_at(other)] @ self._shares[other]
-                    if other not in (site, also)
-                    else np.inf
-                    for other in sites
-                ]
-            )
-            sites = sites[np.argsort(-shared, kind="stable")[: np.count_nonzero(shared)]]
-            sizes = np.diff(model.pairs.indptr)[sites].cumsum()
-            sites = sites[: max(np.searchsorted(sizes, _LOCAL_PAIRS), 8)]
+        if self.model.pair_count(sites) > _LOCAL_PAIRS:
+            sites = self._around([site] if also is None else [site, also], sites)
         self._reassign(sites)
+
+    def _around(self, changed: list[int], sites: Ints) -> Ints:
+        """The changed sites, and those that serve most of what they reach."""
+        model, touched = self.model, np.zeros(len(self.worth), bool)
+        touched[model.rows_at(changed[0])] = True
+        others = np.setdiff1d(sites, changed)
+        shared = np.array([self._shares[at][touched[model.rows_at(at)]].sum() for at in others])
+        others = others[np.argsort(-shared, kind="stable")[: np.count_nonzero(shared)]]
+        sizes = np.diff(model.pairs.indptr)[others].cumsum()
+        self.work += 3 * model.pair_count(sites) + 5e3 * len(sites) + 20 * len(touched)
+        return np.append(changed, others[: max(int(np.searchsorted(sizes, _LOCAL_PAIRS)), 7)])
 
     def _reassign(self, sites: Ints) -> None:
         """Share out afresh all that these sites serve, and all that they reach and none serves."""
