@@ -81,14 +81,17 @@ def pyrosm_pandana(path, points):
 
 
 def osrm(path, points):
-    """By its own car profile, which adds the cost of turns, so its times differ."""
+    """By its own car profile, which adds the cost of turns, so its times differ.
+
+    For a single table, preparing its multi-level search is much quicker than contracting.
+    """
     import osrm
 
     profile = Path(osrm.__file__).parent / "share" / "profiles" / "car.lua"
     prepared = path.removesuffix(".osm.pbf") + ".osrm"
-    for step in ("extract", "-p", profile, path), ("contract", prepared):
+    for step in ("extract", "-p", profile, path), ("partition", prepared), ("customize", prepared):
         subprocess.run([sys.executable, "-m", "osrm", *step], check=True)
-    engine = osrm.OSRM(storage_config=prepared, use_shared_memory=False)
+    engine = osrm.OSRM(storage_config=prepared, algorithm="MLD", use_shared_memory=False)
     places = [*map(tuple, points["site_lonlat"]), *map(tuple, points["accident_lonlat"])]
     rows, sites = list(range(len(places))), len(points["sites"])
     asked = osrm.TableParameters(

@@ -186,10 +186,13 @@ class RoadTravel:
         A small island takes only those that are clearly nearer to it than to the main roads.
         """
         reach_m, usable = self._scenario.max_off_road.value, Trait.GROUND | self._site_needs
-        island = Trait.GROUND | Trait.ISLAND
-        main, apart = (self._finder.join(sites.lonlat, [(t, np.inf)]) for t in (usable, island))
-        stays = (apart[:, 0] >= 0) & (main[:, 2] > apart[:, 2] + reach_m)
-        places = np.where((stays | (main[:, 0] < 0))[:, None], apart, main)
+        places = self._finder.join(sites.lonlat, [(usable, np.inf)])
+        main_m = np.where(places[:, 0] < 0, np.inf, places[:, 2])
+        for row in np.flatnonzero(main_m > reach_m):
+            island = Trait.GROUND | Trait.ISLAND, main_m[row] - reach_m
+            (nearer,) = self._finder.join(sites.lonlat[[row]], [island])
+            if nearer[0] >= 0:
+                places[row] = nearer
         moved = replace(
             sites, lonlat=position(self.network, places[:, 0].astype(int), places[:, 1])
         )
