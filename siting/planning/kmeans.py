@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from siting.model.arrays import Floats, Ints
-from siting.model.errors import InputError
 from siting.model.explanation import Explanation, Round
 from siting.model.places import Sites
 from siting.model.result import Optimality
@@ -18,8 +17,6 @@ from siting.travel.straight import StraightLine
 def solve(problem: Problem) -> Solution:
     fitter = Fitter(problem)
     if (init := problem.study.init) is not None:
-        if problem.scenario.units not in (None, len(init)):
-            raise InputError(f"--init holds {len(init)} centres, so leave --units out.")
         run = fitter.model.from_centres(problem.travel.locate_sites(init))
         return fitter.explained(run, np.arange(len(init)))
     rule = None

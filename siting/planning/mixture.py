@@ -1,6 +1,5 @@
 """The `em` method: a unit at the centre of each Gaussian of a mixture."""
 
-from siting.model.errors import InputError
 from siting.planning.choose_units import choose_units
 from siting.planning.k_rules import rule_for
 from siting.planning.mixture_fits import Mixtures
@@ -10,8 +9,6 @@ from siting.planning.problem import Problem, Solution
 def solve(problem: Problem) -> Solution:
     mixtures = Mixtures(problem)
     if (init := problem.study.init) is not None:
-        if problem.scenario.units not in (None, len(init)):
-            raise InputError(f"--init holds {len(init)} centres, so leave --units out.")
         return mixtures.explained(mixtures.search.from_centres(problem.travel.locate_sites(init)))
     rule = rule_for(problem, mixtures)
     return choose_units(problem, mixtures.fit, problem.most_clusters, mixtures.finish, rule)

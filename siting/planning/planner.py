@@ -37,6 +37,8 @@ def make_plan(
 ) -> Result:
     """`travel`, if given, is what `travel_for` made for the same accidents and travel options."""
     method = method_for(scenario)
+    if study.init is not None and scenario.units not in (None, len(study.init)):
+        raise InputError(f"--init holds {len(study.init)} centres, so leave --units out.")
     travel = travel or travel_for(scenario, study)
     spots = travel.locate_accidents(study.accidents)
     problem = Problem(scenario, study, travel, spots, Effort(scenario.seed, None, progress))
