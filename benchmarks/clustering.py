@@ -38,10 +38,10 @@ def time_one(who, job, rows):
 
 
 def ours(job, xyz):
-    from siting.solvers.agglomerate import agglomerate
-    from siting.solvers.kmeans import KMeans
-    from siting.solvers.mixture_search import MixtureSearch
-    from siting.solvers.single_linkage import single_linkage
+    from siting.solvers.clustering.agglomerate import agglomerate
+    from siting.solvers.clustering.kmeans import KMeans
+    from siting.solvers.clustering.mixture_search import MixtureSearch
+    from siting.solvers.clustering.single_linkage import single_linkage
 
     weight = np.ones(len(xyz))
     if job in LINKAGES:

@@ -62,7 +62,7 @@ def default_job():
 def fit_all(who, xyz):
     if who == "siting":
         from siting.compiled import in_threads
-        from siting.solvers.kmeans import KMeans
+        from siting.solvers.clustering.kmeans import KMeans
 
         return [run.centres for run in in_threads(KMeans(xyz, np.ones(len(xyz))).fit, UNITS)]
     if who == "faiss":

@@ -30,14 +30,16 @@ _COUNTING = frozenset({"backup", "busy", "each"})
 _MEASURING = frozenset({"sites", "existing", "existing_only", "matrix", "capacity", "load"})
 
 METHODS = {
-    "kmeans": Method("kmeans", _RESTARTING | _PLANNING, clusters=True),
-    "cover": Method("cover", _SEARCHING | _REARRANGING | _COUNTING),
+    "kmeans": Method("clustering.kmeans", _RESTARTING | _PLANNING, clusters=True),
+    "cover": Method("cover.solve", _SEARCHING | _REARRANGING | _COUNTING),
     "median": Method("median", _SEARCHING | _CHOOSING | _REARRANGING),
-    "center": Method("center", _SEARCHING | _CHOOSING),
-    **dict.fromkeys(LINKAGES, Method("hierarchy", _CLUSTERING | {"cut"}, clusters=True)),
-    "ward": Method("hierarchy", _CLUSTERING, clusters=True),  # its heights are not distances
-    "divisive": Method("hierarchy", _RESTARTING - {"init"}, clusters=True),
-    "em": Method("mixture", _RESTARTING, clusters=True),
+    "center": Method("cover.center", _SEARCHING | _CHOOSING),
+    **dict.fromkeys(LINKAGES, Method("clustering.hierarchy", _CLUSTERING | {"cut"}, clusters=True)),
+    "ward": Method(
+        "clustering.hierarchy", _CLUSTERING, clusters=True
+    ),  # its heights are not distances
+    "divisive": Method("clustering.hierarchy", _RESTARTING - {"init"}, clusters=True),
+    "em": Method("clustering.mixture", _RESTARTING, clusters=True),
     "given": Method("given", _MEASURING | _COUNTING),
 }
 _NOT_FOR_ALL = frozenset().union(*(method.honours for method in METHODS.values()))

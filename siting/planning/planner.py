@@ -50,7 +50,7 @@ def make_plan(
     notices += getattr(problem.candidates, "notices", ())
     solution = method.solve(_timed(problem, scenario.time_limit))
     if scenario.explain:
-        from siting.planning.k_rules import explain
+        from siting.planning.clustering.k_rules import explain
 
         solution = explain(problem, solution)
 
@@ -170,7 +170,7 @@ def _kmeans_need(problem: Problem, solution: Solution, covered: float | None) ->
         or not covered
     ):
         return None
-    from siting.planning.kmeans_need import kmeans_need
+    from siting.planning.clustering.kmeans_need import kmeans_need
 
     share = scenario.target if scenario.units is None and scenario.target else covered
     seconds = scenario.time_limit and max(0.5, 0.03 * scenario.time_limit)

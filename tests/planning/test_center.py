@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from siting.planning import center
+from siting.planning.cover import center
 from tests.builders import haversine_m, problem_of, study_of
 from tests.planning.cover_cases import KINDS, Case
 from tests.solvers.setcover.naive import fewest_columns

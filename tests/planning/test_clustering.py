@@ -8,9 +8,9 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from siting.model.errors import InputError
 from siting.model.places import Sites
 from siting.model.scenario import LINKAGES, Scenario
-from siting.planning import hierarchy
+from siting.planning.clustering import hierarchy
 from siting.planning.planner import make_plan
-from siting.solvers import agglomerate
+from siting.solvers.clustering import agglomerate
 from siting.travel.surfaces import Plane, Sphere
 from tests.builders import haversine_m, study_of
 

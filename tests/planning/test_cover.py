@@ -11,7 +11,9 @@ import shapely
 from siting.model.places import Sites
 from siting.model.quantities import Quantity
 from siting.model.study import TravelTable
-from siting.planning import cover, cover_anywhere, cover_listed
+from siting.planning.cover import anywhere as cover_anywhere
+from siting.planning.cover import listed as cover_listed
+from siting.planning.cover import solve as cover
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover import moves, search
 from siting.travel.straight import StraightLine

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from siting.planning import full_cover
+from siting.planning.cover import full_cover
 from siting.solvers.effort import Effort
 from siting.solvers.setcover import ground_listed
 from siting.travel.straight import StraightLine

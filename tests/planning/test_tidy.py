@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from siting.model.places import Sites
 from siting.planning import tidy as tidying
-from siting.planning.tidy import tidy
+from siting.planning.cover.tidy import tidy
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Plane
 from tests.builders import haversine_m, problem_of, study_of

@@ -5,9 +5,9 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 from siting.solvers import agglomerate as agglomeration
-from siting.solvers.agglomerate import agglomerate
-from siting.solvers.divisive import divide
-from siting.solvers.single_linkage import single_linkage
+from siting.solvers.clustering.agglomerate import agglomerate
+from siting.solvers.clustering.divisive import divide
+from siting.solvers.clustering.single_linkage import single_linkage
 from siting.travel.surfaces import Sphere
 from tests.builders import haversine_m
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans as Reference
 
-from siting.solvers.kmeans import KMeans
-from siting.solvers.kmeans_tree import Tree
+from siting.solvers.clustering.kmeans import KMeans
+from siting.solvers.clustering.kmeans_tree import Tree
 
 
 def flat(xy):

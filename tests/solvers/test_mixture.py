@@ -4,9 +4,9 @@ from scipy.stats import vonmises_fisher
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.mixture import GaussianMixture
 
-from siting.solvers.kmeans import KMeans
-from siting.solvers.mixture import Cloud
-from siting.solvers.mixture_search import SAMPLED, MixtureSearch, least_variance
+from siting.solvers.clustering.kmeans import KMeans
+from siting.solvers.clustering.mixture import Cloud
+from siting.solvers.clustering.mixture_search import SAMPLED, MixtureSearch, least_variance
 from siting.travel.surfaces import Sphere
 
 FLOOR = 100.0

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import silhouette_score
 
-from siting.solvers import silhouette
-from siting.solvers.sample import weighted_sample
+from siting.solvers.clustering import silhouette
+from siting.solvers.clustering.sample import weighted_sample
 
 POINTS = np.random.default_rng(0).normal(size=(1500, 3)) * [3, 1, 0]
 POINTS[0] = [40, 0, 0]

@@ -9,8 +9,8 @@ import numpy as np
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.places import Sites
 from siting.planning.area import LAST_DECIMAL, inside, pull_inside
+from siting.planning.cover.tidy import ROUNDING_M
 from siting.planning.problem import Problem
-from siting.planning.tidy import ROUNDING_M
 from siting.solvers.setcover.discs import Discs
 from siting.solvers.setcover.ground import Ground, Plan
 from siting.solvers.setcover.ground_anywhere import Anywhere

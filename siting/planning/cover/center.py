@@ -8,10 +8,10 @@ from siting.compiled import thread_count
 from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality
-from siting.planning import full_cover
-from siting.planning.center_reach import reach_most
 from siting.planning.choose_units import choose_units
-from siting.planning.grounds import (
+from siting.planning.cover import full_cover
+from siting.planning.cover.center_reach import reach_most
+from siting.planning.cover.grounds import (
     InTheOpen,
     Setting,
     default_work,
@@ -19,9 +19,9 @@ from siting.planning.grounds import (
     setting_of,
     share_before_fencing,
 )
+from siting.planning.cover.tidy import tidy
 from siting.planning.measure import meets, share_within
 from siting.planning.problem import Problem, Solution
-from siting.planning.tidy import tidy
 from siting.solvers.setcover.least_worst import LeastWorst, spread
 from siting.solvers.setcover.meter import Meter
 

@@ -6,8 +6,8 @@ from siting.model.errors import InputError
 from siting.model.result import Choice
 from siting.model.scenario import MOST_UNITS
 from siting.planning.choose_units import choose_units
-from siting.planning.hierarchy_cuts import Cuts
-from siting.planning.k_rules import rule_for
+from siting.planning.clustering.hierarchy_cuts import Cuts
+from siting.planning.clustering.k_rules import rule_for
 from siting.planning.problem import Problem, Solution
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from siting.model.arrays import Floats
 from siting.model.places import SITE_DECIMALS, Sites
 from siting.planning.area import inside, pull_inside
+from siting.planning.cover.tidy import ROUNDING_M
 from siting.planning.problem import Problem
-from siting.planning.tidy import ROUNDING_M
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree
 from siting.solvers.maxcover.heaviest import Appraisal, heaviest_discs

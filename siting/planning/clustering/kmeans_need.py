@@ -2,7 +2,7 @@
 
 from siting.model.result import KMeansNeed
 from siting.planning.choose_units import smallest_meeting
-from siting.planning.kmeans import Fitter
+from siting.planning.clustering.kmeans import Fitter
 from siting.planning.problem import Problem, Solution
 
 MOST_EXTRA_UNITS = 20

@@ -5,16 +5,16 @@ import numpy as np
 from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality, Shortfall
-from siting.planning.grounds import (
+from siting.planning.cover.grounds import (
     InTheOpen,
     Setting,
     meter_for,
     setting_of,
     share_before_fencing,
 )
+from siting.planning.cover.tidy import ROUNDING_M
 from siting.planning.measure import share_within
 from siting.planning.problem import Problem, Solution
-from siting.planning.tidy import ROUNDING_M
 from siting.solvers.setcover.fewest import Fewest
 from siting.solvers.setcover.meter import Meter
 

@@ -5,7 +5,7 @@ import numpy as np
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
 from siting.model.result import Optimality
-from siting.planning.kmeans import Fitter, in_reading_order
+from siting.planning.clustering.kmeans import Fitter, in_reading_order
 from siting.planning.problem import Problem, Solution
 from siting.travel.straight import StraightLine
 

@@ -1,8 +1,8 @@
 """The `em` method: a unit at the centre of each Gaussian of a mixture."""
 
 from siting.planning.choose_units import choose_units
-from siting.planning.k_rules import rule_for
-from siting.planning.mixture_fits import Mixtures
+from siting.planning.clustering.k_rules import rule_for
+from siting.planning.clustering.mixture_fits import Mixtures
 from siting.planning.problem import Problem, Solution
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.model.explanation import Dendrogram, Explanation
-from siting.planning.clustering import Clustering
+from siting.planning.clustering.base import Clustering
 from siting.planning.problem import MOST_UNITS_SCANNED, Problem, Solution
-from siting.solvers.agglomerate import agglomerate
-from siting.solvers.divisive import STARTS, divide
-from siting.solvers.hierarchy import Hierarchy
-from siting.solvers.single_linkage import single_linkage
+from siting.solvers.clustering.agglomerate import agglomerate
+from siting.solvers.clustering.divisive import STARTS, divide
+from siting.solvers.clustering.hierarchy import Hierarchy
+from siting.solvers.clustering.single_linkage import single_linkage
 
 FEWEST_LEAVES, MOST_LEAVES, SPARE_LEAVES = 24, 60, 8
 _SCATTERS = ("ward", "divisive")  # their heights are not distances

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from siting.model.arrays import Floats
-from siting.solvers.kmeans_seeds import add_centres, draw_centres, drop_centres
-from siting.solvers.kmeans_tree import SCATTER, WEIGHT, Tree, run_rounds
+from siting.solvers.clustering.kmeans_seeds import add_centres, draw_centres, drop_centres
+from siting.solvers.clustering.kmeans_tree import SCATTER, WEIGHT, Tree, run_rounds
 
 STARTS = 10
 MAX_ROUNDS = 1000

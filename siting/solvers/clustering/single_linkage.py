@@ -6,8 +6,8 @@ import numpy as np
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
-from siting.solvers.blocks import in_kd_blocks, over_nodes
-from siting.solvers.hierarchy import Hierarchy
+from siting.solvers.clustering.blocks import in_kd_blocks, over_nodes
+from siting.solvers.clustering.hierarchy import Hierarchy
 
 
 def single_linkage(points: Floats) -> Hierarchy:

@@ -13,7 +13,7 @@ import numpy as np
 
 from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Floats, Ints
-from siting.solvers.blocks import in_kd_blocks
+from siting.solvers.clustering.blocks import in_kd_blocks
 
 PARAMETERS = 6  # of one Gaussian: a share, two for its centre and three for its shape
 NEGLIGIBLE = 25.0  # a density this far below the largest, in natural logarithms, counts as 0

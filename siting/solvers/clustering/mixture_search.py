@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from siting.model.arrays import Floats
-from siting.solvers.kmeans import KMeans
-from siting.solvers.kmeans_seeds import add_centres, draw_centres
-from siting.solvers.mixture import Cloud, Mixture
-from siting.solvers.sample import weighted_sample
+from siting.solvers.clustering.kmeans import KMeans
+from siting.solvers.clustering.kmeans_seeds import add_centres, draw_centres
+from siting.solvers.clustering.mixture import Cloud, Mixture
+from siting.solvers.clustering.sample import weighted_sample
 
 STARTS = 8
 FINALISTS, HEAT_ROUNDS = 3, 8  # the likeliest starts after so many rounds run to the end

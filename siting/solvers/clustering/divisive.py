@@ -5,9 +5,9 @@ import heapq
 import numpy as np
 
 from siting.model.arrays import Bools, Floats, Ints
-from siting.solvers.hierarchy import Hierarchy
-from siting.solvers.kmeans import MAX_ROUNDS, KMeans
-from siting.solvers.kmeans_seeds import add_centres
+from siting.solvers.clustering.hierarchy import Hierarchy
+from siting.solvers.clustering.kmeans import MAX_ROUNDS, KMeans
+from siting.solvers.clustering.kmeans_seeds import add_centres
 
 STARTS = 8
 NEAR_TIE = 1.05  # times the least WCSS

@@ -6,10 +6,10 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.model.explanation import ELLIPSE_SHARE, Ellipse, Explanation
-from siting.planning.clustering import Clustering
+from siting.planning.clustering.base import Clustering
 from siting.planning.problem import Problem, Solution
-from siting.solvers.mixture import Mixture
-from siting.solvers.mixture_search import MAX_ROUNDS, MixtureSearch
+from siting.solvers.clustering.mixture import Mixture
+from siting.solvers.clustering.mixture_search import MAX_ROUNDS, MixtureSearch
 
 OUTLINE_POINTS = 48
 

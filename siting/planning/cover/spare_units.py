@@ -5,9 +5,9 @@ import numpy as np
 from siting.model.places import Sites
 from siting.model.travel import Spots
 from siting.planning.area import pull_inside
-from siting.planning.cover_listed import rows_of
+from siting.planning.cover.listed import rows_of
+from siting.planning.cover.tidy import ROUNDING_M, tidy
 from siting.planning.problem import Problem
-from siting.planning.tidy import ROUNDING_M, tidy
 from siting.travel.straight import StraightLine
 
 BATCHES = 40

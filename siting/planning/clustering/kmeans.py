@@ -10,7 +10,7 @@ from siting.model.places import Sites
 from siting.model.result import Optimality
 from siting.planning.choose_units import choose_units
 from siting.planning.problem import Problem, Solution
-from siting.solvers.kmeans import MAX_ROUNDS, KMeans, Run
+from siting.solvers.clustering.kmeans import MAX_ROUNDS, KMeans, Run
 from siting.travel.straight import StraightLine
 
 
@@ -21,7 +21,7 @@ def solve(problem: Problem) -> Solution:
         return fitter.explained(run, np.arange(len(init)))
     rule = None
     if problem.scenario.choose_k not in (None, "elbow"):
-        from siting.planning.k_rules import rule_for
+        from siting.planning.clustering.k_rules import rule_for
 
         rule = rule_for(problem)
     return choose_units(problem, fitter.fit, problem.most_clusters, fitter.finish, rule)

@@ -10,12 +10,12 @@ from siting.model.errors import InputError
 from siting.model.explanation import Verdict
 from siting.model.result import Choice
 from siting.planning.choose_units import Rule, elbow_rule
-from siting.planning.clustering import Clustering
-from siting.planning.hierarchy_cuts import Cuts
-from siting.planning.mixture_fits import Mixtures
+from siting.planning.clustering.base import Clustering
+from siting.planning.clustering.hierarchy_cuts import Cuts
+from siting.planning.clustering.mixture_fits import Mixtures
 from siting.planning.problem import Problem, Solution
-from siting.solvers.mixture import PARAMETERS
-from siting.solvers.silhouette import silhouettes
+from siting.solvers.clustering.mixture import PARAMETERS
+from siting.solvers.clustering.silhouette import silhouettes
 
 RULES = ("elbow", "silhouette", "bic", "dendrogram")
 BLIND_TO_EXISTING = ("bic", "dendrogram")  # they count groups of accidents, served or not

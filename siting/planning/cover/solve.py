@@ -8,14 +8,14 @@ import numpy as np
 from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality, Shortfall, SweepRow
-from siting.planning import full_cover
-from siting.planning.cover_anywhere import Anywhere
-from siting.planning.cover_curve import curve
-from siting.planning.cover_listed import Listed
+from siting.planning.cover import full_cover
+from siting.planning.cover.anywhere import Anywhere
+from siting.planning.cover.curve import curve
+from siting.planning.cover.listed import Listed
+from siting.planning.cover.spare_units import with_spare_units
+from siting.planning.cover.tidy import tidy
 from siting.planning.measure import SHARE_TOLERANCE, meets, share_within
 from siting.planning.problem import Problem, Solution
-from siting.planning.spare_units import with_spare_units
-from siting.planning.tidy import tidy
 from siting.solvers.maxcover.hilbert import hilbert_order
 from siting.solvers.maxcover.ledger import TOLERANCE
 from siting.solvers.maxcover.search import Outcome, fewest_units, most_covered

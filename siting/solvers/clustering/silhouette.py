@@ -6,7 +6,7 @@ import numpy as np
 
 from siting.compiled import in_blocks
 from siting.model.arrays import Floats, Ints
-from siting.solvers.sample import weighted_sample
+from siting.solvers.clustering.sample import weighted_sample
 
 MOST_COMPARED = 5_000  # every pair of these is measured
 

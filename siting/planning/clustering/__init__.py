@@ -1,0 +1,1 @@
+"""The methods that cluster by straight lines: k-means, hierarchies and EM."""

@@ -1,0 +1,1 @@
+"""The methods that bring accidents within a distance: `cover` and `center`."""

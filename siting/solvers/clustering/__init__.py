@@ -1,0 +1,1 @@
+"""k-means, hierarchies, Gaussian mixtures and the silhouette."""
