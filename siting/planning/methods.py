@@ -37,7 +37,7 @@ METHODS = {
     **dict.fromkeys(LINKAGES, Method("clustering.hierarchy", _CLUSTERING | {"cut"}, clusters=True)),
     "ward": Method(
         "clustering.hierarchy", _CLUSTERING, clusters=True
-    ),  # its heights are not distances
+    ),  # heights are no distances
     "divisive": Method("clustering.hierarchy", _RESTARTING - {"init"}, clusters=True),
     "em": Method("clustering.mixture", _RESTARTING, clusters=True),
     "given": Method("given", _MEASURING | _COUNTING),

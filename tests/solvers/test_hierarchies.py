@@ -4,7 +4,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
-from siting.solvers import agglomerate as agglomeration
+from siting.solvers.clustering import agglomerate as agglomeration
 from siting.solvers.clustering.agglomerate import agglomerate
 from siting.solvers.clustering.divisive import divide
 from siting.solvers.clustering.single_linkage import single_linkage
