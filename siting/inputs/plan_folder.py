@@ -71,6 +71,7 @@ class _Record(msgspec.Struct):
     optimality: _Optimality | None
     holdout: _Holdout | None
     grouped_by: str | None
+    moves: tuple[Any, ...] = ()
 
 
 def read_plan_folder(folder: Path) -> Entry:
@@ -118,6 +119,7 @@ def entry_of(document: dict[str, Any], planning: Served, held_out: Served | None
         ),
         planning=planning,
         held_out=held_out,
+        moved=len(record.moves),
     )
 
 

@@ -64,6 +64,13 @@ class Entry:
     travel: TravelModel
     planning: Served
     held_out: Served | None
+    moved: int = 0  # sites that are existing units in a new place
+
+    @property
+    def unit_counts(self) -> dict[str, int]:
+        existing = int(self.sites.existing.sum())
+        new = len(self.sites) - existing - self.moved
+        return {"existing": existing, "moved": self.moved, "new": new}
 
     @property
     def radius(self) -> Quantity | None:

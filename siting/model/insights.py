@@ -41,5 +41,6 @@ class Insights:
     before: Metrics | None = None  # with the existing units alone
     groups: tuple[GroupFigures, ...] = ()  # worst served first
     opening: tuple[UnitStep, ...] = ()  # new units in the order to open them, cumulative
+    opening_rule: str = ""  # how that order was chosen, in a sentence
     closing: tuple[UnitStep, ...] = ()  # each site closed alone, in site order
     holdout: Holdout | None = None

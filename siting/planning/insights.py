@@ -7,7 +7,7 @@ from siting.model.measures import Metrics, Service
 from siting.model.places import Accidents, Sites
 from siting.model.travel import Spots
 from siting.planning.measure import summarise
-from siting.planning.opening import closing_steps, opening_steps
+from siting.planning.opening import closing_steps, opening_rule, opening_steps
 from siting.planning.problem import Problem
 from siting.planning.service import serve_within_limits
 
@@ -25,6 +25,7 @@ def gather_insights(problem: Problem, sites: Sites, service: Service) -> Insight
         before=measure(before, accidents, unit, radius) if before else None,
         groups=group_figures(accidents, service, unit, radius, before),
         opening=opening_steps(problem, sites, service, before) if opens else (),
+        opening_rule=opening_rule(problem, int((~sites.existing).sum())),
         closing=closing_steps(problem, sites) if stepwise else (),
         holdout=_holdout(problem, sites),
     )

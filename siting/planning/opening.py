@@ -69,6 +69,14 @@ def opening_steps(
     return tuple(reversed(steps))
 
 
+def opening_rule(problem: Problem, new_units: int) -> str:
+    """What `_opening_order` does with this many units."""
+    if new_units > MOST_GREEDY:
+        return "The busiest units come first."
+    exact = len(problem.weight) <= MOST_SAMPLED and new_units <= _most_steps(problem)
+    return f"Each row adds the unit that then helps most{'' if exact else ', by an estimate'}."
+
+
 def _opening_order(
     problem: Problem,
     spots: Spots,

@@ -5,7 +5,8 @@ from typing import Any
 
 from siting.model.result import Result
 from siting.model.scenario import Scenario
-from siting.report import sentences
+from siting.report import assumed, sentences
+from siting.report.proof import AMONG
 from siting.report.public import without_positions
 from siting.report.wording import format_share, format_travel, listed, spaced, travel_noun
 
@@ -38,7 +39,7 @@ def covered_title(scenario: Scenario) -> str:
 
 
 def unreachable_title(scenario: Scenario) -> str:
-    return "Unreachable" if scenario.capacity is None else "No unit has room or a way"
+    return sentences.unserved(scenario).capitalize()
 
 
 def figure(figures: Any, name: str, unit: str) -> str:
@@ -53,7 +54,7 @@ def change(before: Any, after: Any, name: str, unit: str) -> str:
     if old is None or new is None:
         return ""
     if (size := abs(new - old)) <= 1e-12 * max(old, 1):
-        return "none"
+        return "no change"
     sign = "+" if new > old else "\N{MINUS SIGN}"
     if name not in SHARES:
         return sign + format_travel(size, unit)
@@ -68,12 +69,24 @@ def changes_units(result: Result) -> bool:
 
 def on_which(result: Result) -> str:
     """For a section's introduction, where figures could be taken for the held-out ones."""
-    return " The figures are for the planning accidents." if result.insights.holdout else ""
+    return (
+        f" The figures are for the {sentences.role(result)} accidents."
+        if result.insights.holdout
+        else ""
+    )
 
 
 def remarks(result: Result) -> list[str]:
-    notes = (sentences.kmeans_note, sentences.choice_note, sentences.holdout_note)
-    return [said for note in notes if (said := note(result))]
+    """After the proof. Times are estimates, which a reader must learn before the last page."""
+    notes = [
+        assumed.limit_note(result.scenario, result.accidents.period),
+        sentences.cost_note(result),
+        sentences.kmeans_note(result),
+        sentences.choice_note(result),
+        sentences.holdout_note(result),
+        result.travel if result.metrics.unit == "min" else "",
+    ]
+    return [note for note in notes if note]
 
 
 def tiles(result: Result) -> list[Tile]:
@@ -92,12 +105,20 @@ def tiles(result: Result) -> list[Tile]:
         "mean": "in a straight line" if result.geometry else "",
         "median": "half are within this",
         "p90": "9 in 10 are within this",
-        "max": "of those reached" if metrics.unreachable else "",
+        "max": "",
         "unreachable": whole,
     }
+    if result.scenario.weight is not None:
+        meanings |= {
+            "median": "half the weight is within this",
+            "p90": "90% of the weight is within this",
+        }
+    if metrics.unreachable:
+        meanings |= {name: "of those served" for name in meanings if name not in SHARES}
     if before:
+        cut_off = before.unreachable or metrics.unreachable
         for name in titles:
-            partial = ", of those reached" if before.unreachable and name not in SHARES else ""
+            partial = ", of those served" if cut_off and name not in SHARES else ""
             meanings[name] = f"{figure(before, name, unit)} before{partial}"
     return [_units_tile(result)] + [
         (title + ", held out" * bool(holdout), figure(metrics, name, unit), meanings[name])
@@ -127,5 +148,6 @@ def _units_tile(result: Result) -> Tile:
         under = listed([f"{count:,} {kind}" for kind, count in kinds.items() if count])
     else:
         fewest = optimality and optimality.proven and optimality.objective == "units"
-        under = "the fewest possible" if fewest else ""
+        among = AMONG.get(optimality.among, " possible") if optimality else ""
+        under = f"the fewest{among}" if fewest and result.met else ""
     return "Units", f"{len(result.sites):,}", under

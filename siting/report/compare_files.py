@@ -58,13 +58,11 @@ def save_comparison(
 
 def _plan(standing: Standing) -> Record:
     entry = standing.entry
-    existing = int(entry.sites.existing.sum())
     return {
         "name": entry.name,
         "command": entry.command,
         "units": len(entry.sites),
-        "new_units": len(entry.sites) - existing,
-        "existing_units": existing,
+        **{f"{kind}_units": count for kind, count in entry.unit_counts.items()},
         "met": entry.met,
         **_figures(standing.planning),
         "holdout": standing.held_out and _figures(standing.held_out),

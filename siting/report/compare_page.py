@@ -43,6 +43,7 @@ def render_comparison(compared: Compared) -> str:
         names=[standing.entry.name for standing in compared.standings],
         headline=words.headline(compared),
         standfirst=words.standfirst(compared),
+        estimate=compared.first.travel.description * (compared.first.travel.unit == "min"),
         lead=next(iter(tables.items())),
         callouts={
             "missed": words.missed(compared),

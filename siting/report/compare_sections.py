@@ -76,7 +76,8 @@ def gains_and_losses(compared: Compared) -> Panel | None:
             return f"under {FEWEST_IN_PUBLIC} accidents"
         under = counted(some.accidents, "accident")
         if some.mean_change is not None:
-            under += f", by {format_travel(abs(some.mean_change), unit)} on average"
+            way = "nearer" if some.mean_change < 0 else "farther"
+            under += f", {format_travel(abs(some.mean_change), unit)} {way} on average"
         return with_small(format_share(some.share), under)
 
     def noise(difference: Difference | None, name: str) -> Any:
@@ -173,7 +174,7 @@ def _figure_table(compared: Compared, title: str, figures: Sequence[Figures]) ->
     entries, metrics = [s.entry for s in compared.standings], [each.metrics for each in figures]
     columns = [
         [entry.name for entry in entries],
-        [with_small(f"{len(entry.sites):,}", words.units_split(entry.sites)) for entry in entries],
+        [with_small(f"{len(entry.sites):,}", words.units_split(entry)) for entry in entries],
         *(_cells(metrics, name, unit) for name in titles),
     ]
     return table(title, ["Plan", "Units", *titles.values()], zip(*columns, strict=True))
@@ -186,5 +187,5 @@ def _cells(metrics: Sequence[Any], name: str, unit: str) -> list[Any]:
         text = figure(own, name, unit)
         shown = with_bar(text, own.covered) if name == "covered" else text
         moved = change(metrics[0], own, name, unit) if cells else ""
-        cells.append(with_small(shown, "no change" if moved == "none" else moved))
+        cells.append(with_small(shown, moved))
     return cells

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from siting.model.comparison import Compared, Difference, Figures, Standing
-from siting.model.places import Sites
+from siting.model.comparison import Compared, Difference, Entry, Figures, Standing
 from siting.model.text import printable
-from siting.report import sentences
+from siting.report import assumed, sentences
 from siting.report.answer import change, covered_title, figure, unreachable_title
 from siting.report.summary import PUBLIC_NOTE, paragraphs
 from siting.report.wording import counted, format_share, format_travel, travel_noun
@@ -61,7 +60,7 @@ def standfirst(compared: Compared) -> str:
             else verdict
         )
         said += f" {sentence.capitalize()}."
-    return said
+    return f"{said} {assumed.limit_note(compared.basis)}".strip()
 
 
 def accidents_phrase(compared: Compared) -> str:
@@ -89,16 +88,16 @@ def cases(compared: Compared) -> dict[str, list[Figures]]:
     if first.held_out is None:
         return {f"On {accidents_phrase(compared)}": planning}
     return {
-        f"On {accidents_phrase(compared)}, which no plan saw": [s.leading for s in standings],
+        f"On {accidents_phrase(compared)}": [s.leading for s in standings],
         f"On the {counted(len(first.planning.accidents), 'planning accident')}": planning,
     }
 
 
-def units_split(sites: Sites) -> str:
-    existing = int(sites.existing.sum())
-    if existing in (0, len(sites)):
-        return "existing" if existing else ""
-    return f"{existing:,} existing + {len(sites) - existing:,} new"
+def units_split(entry: Entry) -> str:
+    counts = {kind: count for kind, count in entry.unit_counts.items() if count}
+    if len(counts) == 1:
+        return "".join(counts.keys() - {"new"})
+    return " + ".join(f"{count:,} {kind}" for kind, count in counts.items())
 
 
 def signed(value: float, name: str, unit: str) -> str:
@@ -127,8 +126,9 @@ def assumptions(compared: Compared) -> list[str]:
     said = [
         "Every plan is measured on the same accidents, weights, travel and radius.",
         first.travel.description,
-        *sentences.serving(compared.basis),
-        sentences.weighting(compared.basis),
+        *filter(None, [assumed.limit_note(compared.basis)]),
+        *assumed.serving(compared.basis),
+        assumed.weighting(compared.basis),
     ]
     if not first.held_out:
         said.append(

@@ -13,6 +13,7 @@ from siting.model.quantities import Quantity
 from siting.model.scenario import OPTIONS, Scenario
 
 IN_MEMORY = "(from Python)"
+NAMED_LIMITS = ("capacity", "backup", "busy", "move", "close", "budget", "each")
 
 
 def plan_name(scenario: Scenario) -> str:
@@ -26,6 +27,7 @@ def plan_name(scenario: Scenario) -> str:
         scenario.units is not None and f"{scenario.units}-units",
         scenario.cover and scenario.cover.text.replace("%", "pct"),
         scenario.radius or scenario.cut,
+        *(name for name in NAMED_LIMITS if name in scenario.given()),
     ]
     return "-".join(str(part) for part in parts if part)
 

@@ -40,6 +40,7 @@ def render_page(result: Result) -> str:
         title=sentences.plan_name(result.scenario),
         place="For the public" if public else result.study.intake.place,
         headline=sentences.headline(result),
+        target=sentences.target_note(result),
         proof=sentences.proof(result),
         bounded=result.optimality and result.optimality.bound is not None,
         remarks=remarks(result),

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from siting.model.insights import GroupFigures
 from siting.model.result import Result
-from siting.report import sentences
+from siting.report import assumed, sentences
 from siting.report.answer import change, changes_units, figure, figure_titles
 from siting.report.dots import FEWEST_IN_PUBLIC, Dots
 from siting.report.markup import folded, joined, lede, table, tag, with_bar, with_small
@@ -26,27 +26,32 @@ def before_and_after(result: Result) -> Panel | None:
     if not (holdout or compared):
         return None
     cases = {"Held-out accidents": (holdout.before, holdout.metrics)} if holdout else {}
-    cases["Planning accidents" if holdout else ""] = (result.insights.before, result.metrics)
-    tables = []
-    for case, (before, after) in cases.items():
-        shown = {"Existing units today": before if compared else None, "With this plan": after}
-        rows: list[list[Any]] = [
-            [label, *(figure(metrics, name, unit) for name in titles)]
-            for label, metrics in shown.items()
-            if metrics
-        ]
-        if both := len(rows) == 2:
-            rows.append(["Change", *(change(before, after, name, unit) for name in titles)])
-        heads = [case, *titles.values()]
-        tables.append(table(case or "Before and after", heads, rows, chosen=2 if both else None))
-    said = holdout and lede(
-        f"The {len(holdout.service.site):,} held-out accidents had no part in choosing the sites, "
-        "so they are the fairer guide to how the plan will do."
-    )
+    rest = f"{sentences.role(result).capitalize()} accidents" if holdout else ""
+    cases[rest] = (result.insights.before, result.metrics)
+
+    def row(label: str, metrics: Any) -> list[str]:
+        return [label, *(figure(metrics, name, unit) for name in titles)]
+
+    def changed(case: str, before: Any, after: Any) -> Markup:
+        changes = ["Change", *(change(before, after, name, unit) for name in titles)]
+        rows = [row("Existing units today", before), row("With this plan", after), changes]
+        return table(case or "Before and after", [case, *titles.values()], rows, chosen=2)
+
+    if compared:
+        tables = [changed(case, *both) for case, both in cases.items()]
+    else:
+        rows = [row(case, after) for case, (_, after) in cases.items()]
+        tables = [table("Held-out accidents", ["", *titles.values()], rows, chosen=0)]
+    said = None
+    if holdout and result.optimality:  # whoever chose given sites may have seen them
+        said = lede(
+            "The held-out accidents had no part in choosing the sites, "
+            "so they are the fairer guide to how the plan will do."
+        )
     if "unreachable" in titles:
         caution = "Travel is over the accidents reached, so reaching more of them can raise it."
         tables.append(tag("p", caution, class_="note"))
-    title = "Before and after" if compared else "On accidents that the plan never saw"
+    title = "Before and after" if compared else "On the held-out accidents"
     return Panel(title, joined([said, *tables]))
 
 
@@ -59,7 +64,7 @@ def groups(result: Result) -> Panel | None:
         html = [
             lede("On the held-out accidents, worst served first."),
             _group_table(result, grouping.title, holdout.groups),
-            folded("The same on the planning accidents", planning),
+            folded(f"The same on the {sentences.role(result)} accidents", planning),
         ]
     else:
         html = [lede("Worst served first."), planning]
@@ -83,11 +88,15 @@ def out_of_reach(result: Result) -> Panel | None:
         for row in sorted(farthest[:MOST_MISSED].tolist(), key=lambda row: (-travel[row], row))
     ]
     listing = table("Out of reach", ["Accident", "Latitude, longitude", "Unit", "Travel"], rows)
+    noun = sentences.accident_noun(result)
+    weighty = " with a weight above 0" * bool((accidents.weight[~reached] == 0).any())
     said = lede(
-        f"The plan misses {counted(len(missed), 'accident')}, marked in black on the map and "
+        f"The plan misses {counted(len(missed), noun)}{weighty}, marked in black on the map and "
         "listed in assignments.csv."
     )
-    title = f"The farthest {len(rows)}" if len(rows) < len(missed) else "Which they are"
+    ranked = np.isinf(travel[missed]).sum() < len(rows)  # those with no unit have no distance
+    some = f"The farthest {len(rows)}" if ranked else f"{len(rows)} of them"
+    title = some if len(rows) < len(missed) else "Which they are"
     return Panel("Out of reach", said + (folded if result.met else _titled)(title, listing))
 
 
@@ -100,16 +109,16 @@ def basis(result: Result, dots: Dots) -> Panel:
         table("Rows used and skipped", ["Rows", "Count"], rows),
         *(tag("p", note, class_="note") for note in _data_notes(result, dots)),
     ]
-    assumed = tag("ul", *(tag("li", said) for said in sentences.assumptions(result)))
-    columns = [_titled("Assumptions", assumed), _titled("The data", joined(accounts))]
+    listing = tag("ul", *(tag("li", said) for said in assumed.assumptions(result)))
+    columns = [_titled("Assumptions", listing), _titled("The data", joined(accounts))]
     again = _titled("To make this report again", tag("pre", sentences.command(result.scenario)))
     return Panel("What this rests on", tag("div", *columns, class_="columns") + again)
 
 
 def _data_notes(result: Result, dots: Dots) -> list[str]:
     notes = []
-    if files := result.study.files:
-        notes.append(f"From {listed([file.name for file in files])}.")
+    if names := dict.fromkeys(file.name for file in result.study.files):
+        notes.append(f"From {listed(['a Python table' if n == 'table' else n for n in names])}.")
     if weightless := int((result.accidents.weight == 0).sum()):
         notes.append(f"With weight 0, and so drawn but in no figure: {weightless:,}.")
     if dots.cell_m:

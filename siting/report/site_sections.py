@@ -28,7 +28,8 @@ def sites(result: Result) -> Panel:
         "load": scenario.capacity is not None and "Load against capacity",
         "cost": result.sites.cost is not None and "Cost",
         **{name: titles.get(name) for name in ("covered", "mean", "max")},
-        "closing": len(closing) > 1 and f"{'Cover' if scenario.radius else 'Mean'} if it closes",
+        "closing": len(closing) > 1
+        and f"Change in {'cover' if scenario.radius else 'mean'} if it closes",
         "position": not scenario.public and "Latitude, longitude",
     }
     heads = {name: head for name, head in wanted.items() if head}
@@ -53,7 +54,7 @@ def sites(result: Result) -> Panel:
             placed and result.study.candidates is None
         ),
         "Existing units come last, with square markers.": placed and result.sites.existing.any(),
-        "What happens if one closes is the change to the whole plan.": "closing" in heads,
+        "The change if one closes is that of the whole plan.": "closing" in heads,
     }
     rows = map(cells, np.argsort(result.sites.existing, kind="stable")[:MOST_ROWS].tolist())
     said = " ".join(note for note, applies in notes.items() if applies) + on_which(result)
@@ -78,8 +79,8 @@ def opening_order(result: Result) -> Panel | None:
             so_far["covered"] = with_bar(so_far["covered"], step.covered)
         rows.append([names[step.site], order, change(earlier, step, main, unit), *so_far.values()])
     heads = ["Unit", "Order", "Gain" if main == "covered" else "Change in mean", *titles.values()]
-    cut = f" These are the first {MOST_ROWS}." if len(steps) > MOST_ROWS else ""
-    said = lede(f"Each row adds the unit that then helps most.{cut}{on_which(result)}")
+    cut = f" These are the first {len(rows)}." if len(rows) < result.new_units else ""
+    said = lede(f"{result.insights.opening_rule}{cut}{on_which(result)}")
     return Panel("The order in which to open them", said + table("Opening order", heads, rows))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from siting.model.result import Result
 from siting.model.scenario import Scenario
 from siting.model.text import printable
-from siting.report import sentences
+from siting.report import assumed, sentences
 from siting.report.naming import command
 from siting.report.wording import counted, format_share, format_travel, listed
 
@@ -19,10 +19,13 @@ def summary(result: Result) -> str:
     """Plain text, safe to print: the answer, its figures, the input, and what to try next."""
     answer = [
         sentences.headline(result),
+        sentences.target_note(result),
+        assumed.limit_note(result.scenario, result.accidents.period),
         sentences.proof(result),
         sentences.choice_note(result),
         _verdicts(result),
         *sentences.changes_notes(result),
+        sentences.cost_note(result),
         sentences.kmeans_note(result),
         *sentences.shortfall_notes(result),
     ]
@@ -38,8 +41,8 @@ def paragraphs(*blocks: list[str]) -> str:
 
 def _verdicts(result: Result) -> str:
     said = [
-        f"{verdict.rule} {verdict.units}{'' if verdict.clear else ' (not clear)'}"
-        for verdict in result.explanation.verdicts
+        f"{each.rule.replace('bic', 'BIC')} {each.units}{'' if each.clear else ' (not clear)'}"
+        for each in result.explanation.verdicts
     ]
     return f"Units by each rule: {', '.join(said)}." if said else ""
 
@@ -47,11 +50,12 @@ def _verdicts(result: Result) -> str:
 def _figures(result: Result) -> list[str]:
     insights, holdout = result.insights, result.insights.holdout
     changed = result.new_units or len(result.closed)
+    rest = f"{sentences.role(result).capitalize()} data"
     rows = {
         "Held out": holdout and holdout.metrics,
         "Held out, before": holdout and changed and holdout.before,
-        "Planning data" if holdout else "Service": result.metrics,
-        "Planning data, before" if holdout else "Before": changed and insights.before,
+        rest if holdout else "Service": result.metrics,
+        f"{rest}, before" if holdout else "Before": changed and insights.before,
     }
     lines = [f"{title}: {sentences.figures(result, row)}." for title, row in rows.items() if row]
     groups = holdout.groups if holdout and holdout.groups else insights.groups
@@ -59,8 +63,9 @@ def _figures(result: Result) -> list[str]:
         name, metrics = groups[0].name, groups[0].metrics
         covered = "" if metrics.covered is None else f"{format_share(metrics.covered)} covered, "
         mean = format_travel(metrics.mean, metrics.unit)
-        by = f"{len(groups):,} by {result.accidents.groups.title}"
-        lines.append(f"Worst served of {by}: {name} ({covered}mean {mean}).")
+        by = f"{counted(len(groups), 'group')} by {result.accidents.groups.title}"
+        held = ", held out" if groups is not insights.groups else ""
+        lines.append(f"Worst served of {by}{held}: {name} ({covered}mean {mean}).")
     if len(existing := np.flatnonzero(result.sites.existing)):
         names = [result.sites.names[row] for row in existing[:MOST_EXISTING_LISTED]]
         lines.append(f"Existing units: {listed(names, len(existing))}.")
@@ -75,9 +80,7 @@ def _input(result: Result) -> list[str]:
         lines.append(f"Skipped: {reasons}. See skipped.csv.")
     if weightless := int((result.accidents.weight == 0).sum()):
         lines.append(f"With weight 0, and so in no figure: {counted(weightless, 'accident')}.")
-    limits = [] if result.scenario.nearest_serves else sentences.serving(result.scenario)
-    if result.scenario.capacity is not None and (period := result.accidents.period):
-        limits.append("That period is {} to {}.".format(*period))
+    limits = [] if result.scenario.nearest_serves else assumed.serving(result.scenario)
     return [*lines, result.travel, *limits]
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import siting
 from siting.api import compare_scenarios
+from siting.model.places import Sites
 from siting.model.quantities import Quantity
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Sphere
@@ -31,6 +33,19 @@ def share(sites, radius_m, points=POINTS, weights=WEIGHTS, units=1):
 
 def covers(comparison):
     return [each["metrics"]["covered"] for each in comparison.record["plans"]]
+
+
+def test_a_moved_unit_is_not_a_new_one_and_the_page_leads_with_its_limit_and_estimates(tmp_path):
+    today = plan(TWO, radius="3min", capacity=150, **AT_60)
+    gone = replace(Sites.at(ONE), ids=("9",), names=("Old",))
+    moved = siting.Plan(replace(today.result, closed=gone, moves=((0, 1),)))
+    comparison = siting.compare([today, moved])
+    assert [comparison.record["plans"][1][f"{kind}_units"] for kind in ("new", "moved")] == [1, 1]
+    page = (comparison.save(tmp_path / "both") / "report.html").read_text(encoding="utf-8")
+    assert "1 moved + 1 new" in page
+    top = page.partition("</header>")[0]
+    assert "at most 150 accidents" in top
+    assert "straight-line estimates" in top
 
 
 def test_folders_compare_as_the_plans_do_without_their_inputs(tmp_path):

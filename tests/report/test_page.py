@@ -10,11 +10,13 @@ import siting
 from siting.model.measures import Metrics
 from siting.model.places import Sites
 from siting.model.result import KMeansNeed, Optimality, RoadMap, SweepRow
+from siting.planning import opening
 from siting.report import dots as dots_module
 from siting.report import map_roads
 from siting.report.charts import ticks
 from siting.report.dots import dots_of
 from siting.report.page import render_page
+from tests import measured as with_insights
 from tests.builders import haversine_m
 from tests.report.plans import measured, scatter
 
@@ -155,3 +157,30 @@ class TestPublic:
         assert haversine_m([self.LONE], np.array(places)).min() > 200_000
         assert not re.search(r"55\.98|0\.71|latitude 56", text_of(html))
         assert "12.5 km away" in html
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"),
+    [
+        ("FEWEST_STEPS", "the unit that then helps most."),
+        ("MOST_SAMPLED", "helps most, by an estimate."),
+        ("MOST_GREEDY", "The busiest units come first."),
+    ],
+)
+def test_the_opening_order_says_how_it_was_chosen(monkeypatch, limit, said):
+    monkeypatch.setattr(opening, limit, 2)
+    assert said in text_of(render_page(with_insights.measured(scatter(30), scatter(3))))
+
+
+def test_the_top_of_the_page_claims_no_more_than_is_true(tmp_path):
+    def top(result):
+        return text_of(render_page(result).partition('class="atlas"')[0])
+
+    (path := tmp_path / "crashes.csv").write_text("lon,lat\n-2.2,53.5")
+    result = siting.evaluate(path, path, radius="8min", speed="50km/h").result
+    said = top(replace(result, optimality=Optimality("units", 1, 1, True, "candidates")))
+    assert "straight-line estimates" in said
+    assert "the fewest from these candidates" in said
+    said = top(with_insights.measured(scatter(9), scatter(1), units=1, radius="90km", capacity=3))
+    assert "at most 3 accidents" in said
+    assert "9 in 10" not in said

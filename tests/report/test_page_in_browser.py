@@ -17,6 +17,7 @@ from siting.report.packing import pack
 from siting.report.page import build_map, render_page
 from siting.report.panel import Panel
 from siting.report.wording import format_share, format_travel
+from tests import measured as with_insights
 from tests.report.plans import measured, scatter
 
 HOSTILE = [
@@ -25,7 +26,7 @@ HOSTILE = [
     "{{7*7}} {% `${1}` \\ [bold] =1+1",
     "\"'&amp; Ünï 院",
 ]
-BLUE, WATER = (0, 114, 178), (213, 225, 234)
+BLUE, WATER, MAIN_ROAD = (0, 114, 178), (213, 225, 234), (205, 200, 189)
 
 
 def shown(page):
@@ -214,24 +215,66 @@ def test_a_phone_needs_no_sideways_scrolling_and_paper_is_a4(open_page):
     assert page.evaluate(view) == on_screen
 
 
+def vector_layer(name, kind, geometry, /, **properties):
+    """A layer of a Mapbox vector tile, with one point (1), line (2) or polygon (3)."""
+
+    def field(number, content):
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    tags = bytes(np.arange(len(properties)).repeat(2).tolist())
+    feature = field(2, tags) + bytes([24, kind]) + field(4, bytes(geometry))
+    layer = b"\x78\x02\x28\x80\x20" + field(1, name.encode()) + field(2, feature)
+    for key, value in properties.items():
+        layer += field(3, key.encode()) + field(4, field(1, value.encode()))
+    return field(3, layer)
+
+
 def test_the_base_map_is_drawn_from_vector_tiles_and_credited(open_page):
-    # A Mapbox vector tile whose one layer, "water", holds a square that covers it.
-    square = bytes([9, 0, 0, 26, 128, 64, 0, 0, 128, 64, 255, 63, 0, 15])
-    feature = b"\x18\x03\x22" + bytes([len(square)]) + square
-    layer = b"\x78\x02\x0a\x05water\x28\x80\x20\x12" + bytes([len(feature)]) + feature
+    # Layers and classes are those of the OpenMapTiles schema.
+    square = [9, 0, 0, 26, 128, 64, 0, 0, 128, 64, 255, 63, 0, 15]
+    across, point = [9, 0, 128, 16, 10, 128, 64, 0], [9, 128, 16, 128, 48]
+    tile = (
+        vector_layer("water", 3, square)
+        + vector_layer("transportation", 2, across, **{"class": "primary"})
+        + vector_layer("transportation_name", 2, across, name="High Street")
+        + vector_layer("place", 1, point, name="Bury", **{"class": "town"})
+    )
     index = {"tiles": ["https://tiles.test/{z}/{x}/{y}.pbf"]}
     anyone = {"Access-Control-Allow-Origin": "*"}
     mocks = {
         "https://tiles.openfreemap.org/planet": {"body": json.dumps(index), "headers": anyone},
-        "https://tiles.test/**": {"body": b"\x1a" + bytes([len(layer)]) + layer, "headers": anyone},
+        "https://tiles.test/**": {"body": tile, "headers": anyone},
     }
     page = open_page(render_page(measured(scatter(9), scatter(1))), mocks)
-    page.wait_for_function(
-        """() => { const tiles = [...document.querySelectorAll(".leaflet-tile")];
-            return tiles.length && tiles.every((tile) => tile.style.opacity === "1") }"""
-    )
+    faded_in = """() => { const tiles = [...document.querySelectorAll(".leaflet-tile")];
+        return tiles.length && tiles.every((tile) => tile.style.opacity === "1") }"""
+    page.wait_for_function(faded_in)
+    page.get_by_label("Service areas").uncheck()
     assert pixels_near(without_markers(page), WATER, tolerance=1) > 100_000
+    page.evaluate(
+        """() => { const canvas = CanvasRenderingContext2D.prototype, write = canvas.fillText;
+            window.written = new Set();
+            canvas.fillText = function (...all) { written.add(all[0]); write.apply(this, all) };
+            Siting.view.map.setZoom(14, { animate: false }) }"""
+    )
+    page.wait_for_function("written.has('Bury') && written.has('High Street')")
+    page.wait_for_function(faded_in)
+    assert pixels_near(without_markers(page), MAIN_ROAD, tolerance=1) > 1000
     assert "OpenMapTiles" in page.locator(".leaflet-control-attribution").inner_text()
+
+
+def test_the_180th_meridian_is_not_drawn_as_a_border(open_page):
+    page = open_page(render_page(measured(scatter(40, (180, -17)), [(179.9, -17)])))
+    page.get_by_label("Accidents, by unit").uncheck()
+    x, y = page.evaluate("Object.values(Siting.view.map.latLngToContainerPoint([-17, 180]))")
+    pixels = np.asarray(Image.open(BytesIO(without_markers(page))).convert("L"), int)
+    assert np.ptp(pixels[y, x - 5 : x + 5]) < 8
+
+
+def test_a_long_name_leaves_its_figures_in_view_on_a_phone(open_page):
+    result = with_insights.measured(scatter(2), scatter(1), groups=["a" * 90, "b"], by="district")
+    page = open_page(render_page(result), viewport={"width": 360, "height": 740})
+    assert page.locator("#groups tbody th").first.bounding_box()["width"] < 180
 
 
 def test_a_panel_can_take_over_the_map_but_not_on_a_public_page(open_page, monkeypatch):

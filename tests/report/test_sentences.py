@@ -67,7 +67,9 @@ def test_headline(options, said):
 def test_held_out_accidents_lead():
     result = measured(ROW, ROW[:1], held_out=ROW[2:], units=1, radius="3km")
     assert summary(result).startswith("1 unit reaches 50.0% of 2 held-out accidents within 3 km.")
-    assert "Planning data: 75.0% within 3 km" in summary(result)
+    assert "Other data: 75.0% within 3 km" in summary(result)
+    planned = replace(result, optimality=Optimality("covered", 0.75))
+    assert "Planning data: 75.0% within 3 km" in summary(planned)
 
 
 def test_existing_units_that_meet_the_target_are_listed():
@@ -81,6 +83,7 @@ def test_existing_units_that_meet_the_target_are_listed():
     ("optimality", "said"),
     [
         (Optimality("units", 2, 2, True), "2 units, and no plan can do it with fewer."),
+        (Optimality("units", 2, 0), "2 units; fewer might do."),
         (Optimality("units", 2, 1), "2 units; at least 1 is needed."),
         (
             Optimality("units", 2, 2, True, "candidates"),
@@ -109,7 +112,42 @@ def test_impossible_is_said_only_when_proven():
     assert "impossible" not in summary(result)
     assert "Out of reach of this plan: 1 accident (id 4)." in summary(result)
     proven = replace(result, shortfall=Shortfall(True, 0.75, np.array([3])))
-    assert "is impossible.\nNo plan can cover more than 75.0%." in summary(proven)
+    assert "impossible as asked.\nNo plan can reach more than this one's 75.0%." in summary(proven)
+
+
+def test_the_highest_cover_is_rounded_up_and_said_once_of_the_plans_it_holds_for():
+    result = measured(ROW, ROW[:1], radius="3km", units=1, cover="90%")
+    result = replace(result, shortfall=Shortfall(True, 0.8012))
+    for bound in (0.8012, 0.85):
+        said = summary(replace(result, optimality=Optimality("covered", 0.75, bound)))
+        assert said.count("No plan of 1 unit can reach more than 80.2%.") == 1
+        assert "No plan can" not in said
+
+
+def test_a_proof_comes_after_the_target_that_it_is_of():
+    result = measured(ROW, ROW[:1], held_out=ROW[2:], radius="3km", cover="70%")
+    said = summary(replace(result, optimality=Optimality("units", 1, 1, True)))
+    assert "70% within 3 km is met on the planning accidents.\n1 unit, and no plan" in said
+    each = measured(ROW, ROW[:1], groups=list("abab"), radius="3km", cover="50%", by="d", each=True)
+    assert "50% within 3 km in every group by district is met." in summary(each)
+
+
+@pytest.mark.parametrize(("method", "searched"), [("kmeans", 0), ("ward", 0), ("median", 1)])
+def test_only_a_search_for_good_service_speaks_of_the_best_plan_found(method, searched):
+    result = replace(measured(ROW, ROW[:1], method=method), optimality=Optimality("total", 1))
+    assert summary(result).count("best plan found") == searched
+
+
+def test_a_capacity_stands_by_the_answer_and_travel_is_of_those_served():
+    said = summary(measured(ROW, ROW[:1], units=1, radius="3km", capacity=2))
+    assert said.splitlines()[1] == "A unit takes at most 2 accidents over the input's whole period."
+    assert "50.0% within 3 km, 50.0% unserved; of the rest, mean 500 m" in said
+
+
+def test_plans_under_different_limits_have_different_names():
+    asked = [{"radius": "5km", "existing": "e.csv", limit: 2} for limit in ("move", "close")]
+    names = [sentences.plan_name(Scenario.of("a.csv", options)) for options in asked]
+    assert names == ["a-cover-5km-move", "a-cover-5km-close"]
 
 
 def test_an_elbow_offers_a_radius_to_try():

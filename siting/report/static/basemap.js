@@ -56,6 +56,8 @@ Siting.addBaseMap = function (map, tiles) {
       ],
       labelRules: [
         place("600 13px", 4, "city"),
+        { ...place("600 12px", 0, "country"), maxzoom: 6 },
+        { ...place("italic 11px", 4, "state"), maxzoom: 8 },
         place("12px", 9, "town"),
         place("11px", 12, "village", "suburb"),
         {

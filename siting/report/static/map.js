@@ -126,6 +126,10 @@ Siting.MapView = class {
   paintGround(context, frame) {
     const { areas, sites, roads } = this.scene;
     Object.assign(context, { lineWidth: frame.ratio, lineJoin: "round", strokeStyle: "#14202e38" });
+    const offSeam = new Path2D(); // areas are cut at the 180th meridian, which is no border
+    offSeam.rect(0, 0, frame.width, frame.height);
+    const seam = frame.x(Siting.sphere.unwrap(180, this.middle));
+    offSeam.rect(seam - frame.ratio, 0, 2 * frame.ratio, frame.height);
     (this.on.areas ? (areas ?? []) : []).forEach((area, row) => {
       if (!area) return;
       context.beginPath();
@@ -136,7 +140,10 @@ Siting.MapView = class {
       }
       context.fillStyle = `${Siting.PALETTE[sites[row].colour]}17`;
       context.fill("evenodd");
+      context.save();
+      context.clip(offSeam, "evenodd");
       context.stroke();
+      context.restore();
     });
     if (this.on.density) Siting.paint.density(context, frame, this.dots, Siting.MapView.HEAT);
     if (this.on.reach && roads) {
