@@ -4,7 +4,7 @@ import shapely
 from scipy.optimize import minimize
 
 from siting.model.places import Sites
-from siting.planning import tidy as tidying
+from siting.planning.cover import tidy as tidying
 from siting.planning.cover.tidy import tidy
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Plane
