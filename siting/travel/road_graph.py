@@ -7,12 +7,12 @@ the road.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from siting.compiled import in_blocks, thread_count
-from siting.model.arrays import Bools, Ints
+from siting.model.arrays import Ints
 from siting.model.network import RoadNetwork
 from siting.model.travel import Spots
 from siting.travel import road_search as search
@@ -63,7 +63,7 @@ class RoadGraph:
         lists = self._lists(goals)
         gains = np.empty((len(sources), 0), np.int64) if nearest is None else nearest
         junctions, places = self.network.junctions, self.network.junctions + len(targets)
-        idle: list[tuple[Ints, Ints, Bools, Ints]] = []
+        idle: list[Any] = []  # work arrays, which each search leaves clean for the next
 
         def work(rows: slice) -> list[Outcome]:
             try:
