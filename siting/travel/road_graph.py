@@ -67,21 +67,22 @@ class RoadGraph:
 
         def work(rows: slice) -> list[Outcome]:
             try:
-                room = idle.pop()
+                spare, seen, waits, queues = idle.pop()
             except IndexError:
                 spare, seen = np.zeros(places, np.int64), np.empty(places + 1, np.int32)
-                room = spare, seen, np.zeros(junctions, bool), self._queues()
+                waits, queues = np.zeros(junctions, bool), self._queues()
             outcomes, at = [], rows.start
             found = np.empty(len(targets) + BATCH_PAIRS, np.int64)
             while at < rows.stop and not abandoned:
                 rest, counts = slice(at, rows.stop), np.empty(rows.stop - at, np.int64)
                 done = search.search_each(
-                    *graph, starts[rest], goals, *lists, limit, *room, gains[rest], counts, found
-                )
+                    *graph, starts[rest], goals, *lists, limit,
+                    spare, seen, waits, queues, gains[rest], counts, found,
+                )  # fmt: skip
                 counts = counts[:done].copy()
                 outcomes.append(use(slice(at, at + done), counts, found[: counts.sum()]))
                 at += done
-            idle.append(room)
+            idle.append((spare, seen, waits, queues))
             return outcomes
 
         abandoned = False
