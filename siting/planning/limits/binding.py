@@ -32,7 +32,7 @@ def explain_shortfall(
         reasons += _out_of_reach(terms, possible, target)
     reasons += _out_of_room(terms, sites, target)
     if impossible and not reasons:
-        reasons.append(_too_few(terms, highest < target - 1e-9))
+        reasons.append(_too_few(terms, target - highest))
     advice = " ".join(reasons) or "No plan that meets it was found; --time-limit searches longer."
     return Shortfall(bool(reasons), highest if highest < 1 else None, out_of_reach, advice)
 
@@ -106,7 +106,7 @@ def _out_of_room(terms: Terms, sites: Sites, target: float) -> list[str]:
     return [f"{units}{'' if each else ' at most'} {largest.sum():,.10g}; {demand}."]
 
 
-def _too_few(terms: Terms, overall: bool) -> str:
+def _too_few(terms: Terms, lacking: float) -> str:
     scenario = terms.scenario
     if terms.means.budget is None:
         return "The allowed sites near the accidents do not have room for enough of them."
@@ -115,7 +115,10 @@ def _too_few(terms: Terms, overall: bool) -> str:
         if scenario.budget
         else f"{terms.most_units:,} units are too few"
     )
-    return f"{means}{'' if overall else ' to meet it in every group at once'}."
+    if lacking <= 1e-9:
+        return f"{means} to meet it in every group at once."
+    points = np.floor(lacking * 1e4) / 100
+    return f"{means}, by at least {points:g} points of cover." if points else f"{means}."
 
 
 def _percent(share: float) -> str:

@@ -156,15 +156,20 @@ class _Job:
         sites = np.flatnonzero(
             hopeful | (np.arange(len(model.cost)) < existing) | (self.search.best.units > 0)
         )
-        pairs = model.pair_count(sites) + 1
+        core = model.at(sites)
+        if model.needs.tolled:  # a way that costs this much over its price is in no better plan
+            dearest = prices.row + found.bound - best.score + 1e-6
+            core = replace(core.affordable(dearest), needs=model.needs)
+        pairs = core.pairs.nnz + 1
         if pairs > MOST_EXACT_PAIRS[model.needs.assigned]:
             return best
         self._report()
         checks = (
             np.inf if self.effort.deadline else max(EXACT_WORK[model.needs.assigned] // pairs, 20)
         )
-        units, bound = solve_exactly(model.at(sites), self.effort.part(0.9), checks)
-        self.bound = min(self.bound, bound if best.shortfall else max(bound, best.score))
+        beaten = -np.inf if best.shortfall else best.score
+        units, bound = solve_exactly(core, beaten, self.effort.part(0.9), checks)
+        self.bound = min(self.bound, max(bound, beaten))
         if units is None:
             return best
         units = np.bincount(sites, units, len(model.cost)).astype(np.int32)

@@ -12,8 +12,10 @@ from siting.solvers.limits.model import SLACK, Model
 Rows = tuple[csr_array | None, csr_array | None, Floats | float, Floats | float]
 
 
-def solve_exactly(model: Model, effort: Effort, checks: float) -> tuple[Ints | None, float]:
-    """The best units found, if any, and a score that no plan can beat."""
+def solve_exactly(
+    model: Model, beaten: float, effort: Effort, checks: float
+) -> tuple[Ints | None, float]:
+    """The best units found, if any, and a bound on the plans that score more than `beaten`."""
     needs, means, sites = model.needs, model.means, len(model.cost)
     terms = _assignments if needs.assigned else _levels
     group, worth, toll, whole, rows = terms(model)
@@ -46,6 +48,7 @@ def solve_exactly(model: Model, effort: Effort, checks: float) -> tuple[Ints | N
         for side in (2, 3)
     )
     program.add_rows(block_array([row[:2] for row in rows], format="csr"), *limits)
+    program.configure(objective_bound=(offset - beaten) / unit)
     program.require_whole(np.arange(sites + count * whole))
     answer = program.solve(effort, checks=checks)
     units = None if answer.values is None else answer.values[:sites].round().astype(np.int32)

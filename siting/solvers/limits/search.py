@@ -57,6 +57,7 @@ class Search:
         while self.effort.allows(ledger.work - begun, work) and self.best.rank < (0, enough):
             if self.model.means.budget is None and not standing(ledger)[0]:
                 self._tighten(ledger)
+                self._note(ledger)
             else:
                 done = (
                     (ledger.work - begun) / work
@@ -66,10 +67,10 @@ class Search:
                 risk = at_stake * heat[0] * (heat[1] / heat[0]) ** done * self.rng.exponential()
                 trial = self._neighbour(ledger)
                 gain, ledger.work = self._earned(trial) - self._earned(ledger), trial.work
+                self._note(trial)
                 if gain <= 0:
                     self._stress(ledger, trial)
                 ledger = trial if gain >= -risk else ledger
-            self._note(ledger)
         self.ledger = ledger
         return self.best
 
