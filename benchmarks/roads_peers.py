@@ -13,10 +13,10 @@ import numpy as np
 
 
 def siting(path, points):
-    from siting.inputs.roads import read_roads
+    from siting.inputs.roads.read import read_roads
     from siting.model.places import Sites
     from siting.model.scenario import Scenario
-    from siting.travel.roads import RoadTravel
+    from siting.travel.roads.travel import RoadTravel
 
     scenario = Scenario.of([], {"roads": path})
     travel = RoadTravel(read_roads(scenario), scenario)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from siting.inputs.roads import read_roads
+from siting.inputs.roads.read import read_roads
 from siting.model.places import Sites
 from siting.model.scenario import Scenario
-from siting.travel.roads import RoadTravel
+from siting.travel.roads.travel import RoadTravel
 
 DEGREE_M = 6_371_008.8 * np.pi / 180
 STREET = {"highway": "residential", "maxspeed": "60"}  # a kilometre a minute

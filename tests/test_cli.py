@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import geopandas
 import pandas as pd
 import pytest
 
@@ -75,6 +76,17 @@ def test_a_missed_target_exits_3_with_the_plan_written(tmp_path):
     assert done.returncode == 3
     assert "impossible" not in done.stdout
     assert json.loads((tmp_path / "p" / "plan.json").read_text("utf-8"))["met"] is False
+
+
+def test_geodata_works_though_start_up_hides_pandas(tmp_path):
+    area = geopandas.read_file(EXAMPLE).query("district == district.iloc[0]").dissolve()
+    area = area[["district", "geometry"]].set_geometry(area.convex_hull)
+    area.to_parquet(tmp_path / "area.parquet")
+    options = {"within": tmp_path / "area.parquet", "by": tmp_path / "area.parquet", "units": 2}
+    typed = [f"--{name}={value}" for name, value in options.items()]
+    record = json.loads(siting_in(tmp_path, "plan", EXAMPLE, *typed, "--json").stdout)
+    expected = siting.plan(EXAMPLE, **options).record
+    assert (record["metrics"], record["groups"]) == (expected["metrics"], expected["groups"])
 
 
 def test_help_has_examples_and_loads_nothing_heavy(tmp_path):

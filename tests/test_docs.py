@@ -31,7 +31,7 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_commands_run(page, checkout):
     for arguments in commands(page):
         done = CliRunner().invoke(app, [*arguments, "--quiet"], catch_exceptions=False)

@@ -34,8 +34,8 @@ from siting.planning import compare_basis as fair
 from siting.planning.compare_figures import standings_of
 from siting.planning.methods import method_for
 from siting.planning.planner import travel_for
-from siting.report.compare_files import comparison_record, save_comparison
-from siting.report.compare_words import comparison_summary
+from siting.report.comparison.files import comparison_record, save_comparison
+from siting.report.comparison.words import comparison_summary
 from siting.report.files import input_paths
 from siting.report.naming import compare_command
 from siting.report.record import plan_record
@@ -203,7 +203,7 @@ def _saved(entry: Entry, basis: Scenario, progress: Progress) -> Study:
     """A study of the accidents that a plan's folder holds."""
     roads = None
     if basis.roads is not None:
-        from siting.inputs.roads import read_roads
+        from siting.inputs.roads.read import read_roads
 
         roads = read_roads(basis, progress=progress)
     accidents = entry.planning.accidents

@@ -1,9 +1,6 @@
 """The commands. Their options come from `Scenario`."""
 
-import atexit
-import gc
 import inspect
-import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,6 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 import siting
+from siting.cli.startup import tune_process
 from siting.model.options import Option, flag
 from siting.model.scenario import COMPARE_OPTIONS, OPTIONS, READING, SEARCH, Scenario
 
@@ -169,11 +167,7 @@ _command(
 
 
 def main() -> None:
-    # Most of a short job is importing libraries. These spare it the collector's passes over
-    # them, BLAS threads that nothing uses, and taking them all apart again at the end.
-    gc.set_threshold(1_000_000)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    atexit.register(gc.freeze)
+    tune_process()
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     app(prog_name="siting")

@@ -1,5 +1,6 @@
 """Do a command's work: show progress, save, print the outcome and pick the exit code."""
 
+import atexit
 import json
 import os
 import sys
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+from siting.cli.startup import load_libraries
 from siting.model.errors import InputError
 from siting.model.text import printable
 
@@ -23,6 +25,7 @@ def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: b
     status = Status(quiet)
 
     def plan_and_save() -> tuple[Any, Path]:
+        load_libraries()
         from siting.compiled import on_first_compile
 
         with on_first_compile(lambda: status.say(COMPILING)):
@@ -44,6 +47,7 @@ def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: b
     except KeyboardInterrupt:
         status.clear()
         print("Interrupted. Earlier results are intact.", file=sys.stderr, flush=True)
+        atexit._run_exitfuncs()  # removes temporary folders
         os._exit(INTERRUPTED)  # an ordinary exit would wait for the solver's threads
     report = folder / "report.html"
     if as_json:

@@ -60,7 +60,7 @@ def read_study(
         )
         sites = {option: file.numbered() for option, file in files.items()}
     if scenario.roads is not None:
-        from siting.inputs.roads import read_roads
+        from siting.inputs.roads.read import read_roads
 
         read = partial(read_roads, scenario, progress=progress)
         roads = reader.once(

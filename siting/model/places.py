@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SITE_DECIMALS = 7
+ROUNDING_M = 0.02  # more than writing a site with those decimals can move it
 
 
 @dataclass(frozen=True, eq=False)

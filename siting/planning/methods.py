@@ -35,9 +35,7 @@ METHODS = {
     "median": Method("median", _SEARCHING | _CHOOSING | _REARRANGING),
     "center": Method("cover.center", _SEARCHING | _CHOOSING),
     **dict.fromkeys(LINKAGES, Method("clustering.hierarchy", _CLUSTERING | {"cut"}, clusters=True)),
-    "ward": Method(
-        "clustering.hierarchy", _CLUSTERING, clusters=True
-    ),  # heights are no distances
+    "ward": Method("clustering.hierarchy", _CLUSTERING, clusters=True),  # heights are no distances
     "divisive": Method("clustering.hierarchy", _RESTARTING - {"init"}, clusters=True),
     "em": Method("clustering.mixture", _RESTARTING, clusters=True),
     "given": Method("given", _MEASURING | _COUNTING),

@@ -24,7 +24,7 @@ from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Plane, Sphere
 
 if TYPE_CHECKING:
-    from siting.travel.roads import RoadTravel
+    from siting.travel.roads.travel import RoadTravel
 
 
 # Threaded BLAS adds in an order that depends on the thread count, and a last bit can change a plan.
@@ -90,7 +90,7 @@ def make_plan(
 def travel_for(scenario: Scenario, study: Study) -> Travel:
     delay_min = scenario.delay.value if scenario.delay else 0.0
     if study.roads is not None:
-        from siting.travel.roads import RoadTravel
+        from siting.travel.roads.travel import RoadTravel
 
         return RoadTravel(study.roads, scenario)
     if study.matrix is not None:

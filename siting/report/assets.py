@@ -72,6 +72,7 @@ def _leaflet(name: str) -> str:
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("siting.report"),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="siting-%s.cache"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

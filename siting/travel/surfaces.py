@@ -78,9 +78,9 @@ class Plane:
         """The largest relative error of a short step from any of these points."""
         import pyproj
 
-        step_m, errors = np.full(len(lonlat), 100.0), []
+        earth, step_m, errors = pyproj.Geod(ellps="WGS84"), np.full(len(lonlat), 100.0), []
         for azimuth in (0, 45, 90, 135):
-            lon, lat, _ = pyproj.Geod(ellps="WGS84").fwd(*lonlat.T, 0 * step_m + azimuth, step_m)
+            lon, lat, _ = earth.fwd(lonlat[:, 0], lonlat[:, 1], 0 * step_m + azimuth, step_m)
             with np.errstate(invalid="ignore"):  # points outside the projection are infinite
                 step = self.embed(np.column_stack([lon, lat])) - self.embed(lonlat)
             errors.append(np.abs(np.linalg.norm(step, axis=1) / step_m - 1))

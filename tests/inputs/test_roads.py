@@ -9,8 +9,9 @@ import osmium
 import pytest
 import shapely
 
-from siting.inputs import roads_cache, roads_osm
-from siting.inputs.roads_tags import DEFAULT_KMH, road_of
+from siting.inputs.roads import cache as roads_cache
+from siting.inputs.roads import osm as roads_osm
+from siting.inputs.roads.tags import DEFAULT_KMH, road_of
 from siting.model.errors import InputError
 from siting.model.places import Sites
 from tests.road_builders import cost, degrees, osm_text, travel_from, travel_on, way

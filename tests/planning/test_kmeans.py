@@ -36,7 +36,7 @@ def test_one_position(copies):
 
 def test_more_units_than_distinct_points_are_refused():
     study = study_of([(10, 50), (10, 50), (11, 50), (12, 50)], weight=[1, 1, 1, 0])
-    with pytest.raises(InputError, match="--units 3 is too many.* is 2"):
+    with pytest.raises(InputError, match=r"--units 3 is too many.* is 2"):
         planned(study, units=3)
 
 

@@ -9,8 +9,8 @@ from scipy.sparse import csgraph
 
 from siting.model.network import Trait
 from siting.model.places import Sites
-from siting.travel import road_graph
-from siting.travel.road_join import RoadFinder
+from siting.travel.roads import graph as road_graph
+from siting.travel.roads.join import RoadFinder
 from tests.road_builders import accidents_at, degrees, metres, sites_at, travel_from, travel_on, way
 
 

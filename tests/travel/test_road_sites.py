@@ -5,7 +5,8 @@ import shapely
 from siting.model.errors import InputError
 from siting.model.network import Trait
 from siting.model.places import Sites
-from siting.travel import road_map, road_sites
+from siting.travel.roads import map as road_map
+from siting.travel.roads import sites as road_sites
 from tests.road_builders import (
     accidents_at,
     degrees,

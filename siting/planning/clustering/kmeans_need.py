@@ -15,7 +15,9 @@ def kmeans_need(straight: Problem, cover: Solution, share: float) -> KMeansNeed 
     least = 1
     if optimality.objective == "units" and optimality.among == "anywhere" and optimality.bound:
         least = int(optimality.bound)
-    most = min(units + MOST_EXTRA_UNITS, straight.most_clusters)
+    # Where the scan must start from 1, it looks less far beyond the plan.
+    extra = MOST_EXTRA_UNITS if least > 1 else min(units // 2 + 1, 10)
+    most = min(units + extra, straight.most_clusters)
     while most >= units and sum(range(least, most + 1)) > MOST_WORK:
         most -= 1
     if units == 0 or most < max(units, least):

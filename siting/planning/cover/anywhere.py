@@ -5,9 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from siting.model.arrays import Floats
-from siting.model.places import SITE_DECIMALS, Sites
+from siting.model.places import ROUNDING_M, SITE_DECIMALS, Sites
 from siting.planning.area import inside, pull_inside
-from siting.planning.cover.tidy import ROUNDING_M
 from siting.planning.problem import Problem
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree

@@ -3,7 +3,7 @@
 import numpy as np
 
 from siting.model.arrays import Bools
-from siting.model.places import Sites
+from siting.model.places import ROUNDING_M, Sites
 from siting.model.result import Choice, Optimality, Shortfall
 from siting.planning.cover.grounds import (
     InTheOpen,
@@ -12,7 +12,6 @@ from siting.planning.cover.grounds import (
     setting_of,
     share_before_fencing,
 )
-from siting.planning.cover.tidy import ROUNDING_M
 from siting.planning.measure import share_within
 from siting.planning.problem import Problem, Solution
 from siting.solvers.setcover.fewest import Fewest

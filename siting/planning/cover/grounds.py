@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from siting.model.arrays import Bools, Floats, Ints
-from siting.model.places import Sites
+from siting.model.places import ROUNDING_M, Sites
 from siting.planning.area import LAST_DECIMAL, inside, pull_inside
-from siting.planning.cover.tidy import ROUNDING_M
 from siting.planning.problem import Problem
 from siting.solvers.setcover.discs import Discs
 from siting.solvers.setcover.ground import Ground, Plan

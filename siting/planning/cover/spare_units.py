@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from siting.model.places import Sites
+from siting.model.places import ROUNDING_M, Sites
 from siting.model.travel import Spots
 from siting.planning.area import pull_inside
 from siting.planning.cover.listed import rows_of
-from siting.planning.cover.tidy import ROUNDING_M, tidy
+from siting.planning.cover.tidy import tidy
 from siting.planning.problem import Problem
 from siting.travel.straight import StraightLine
 

@@ -3,14 +3,13 @@
 import numpy as np
 
 from siting.model.arrays import Bools, Floats, Ints
-from siting.model.places import SITE_DECIMALS, Sites
+from siting.model.places import ROUNDING_M, SITE_DECIMALS, Sites
 from siting.model.travel import Spots
 from siting.planning.area import inside
 from siting.planning.problem import Problem
 from siting.solvers.tether import draw_in
 from siting.travel.straight import StraightLine
 
-ROUNDING_M = 0.02  # more than writing a site's position can move it
 MOST_ROUNDS = 40
 ACCIDENT_VISITS = 6_000_000  # large inputs get fewer rounds
 VISITS_PER_SITE, VISITS_PER_JUNCTION = 100, 30

@@ -11,15 +11,15 @@ import numpy as np
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.network import RoadNetwork, Trait
-from siting.model.places import Accidents, Sites
+from siting.model.places import ROUNDING_M, Accidents, Sites
 from siting.model.result import RoadMap
 from siting.model.scenario import Scenario
 from siting.model.travel import Spots
-from siting.travel.road_graph import NO_LIMIT, NOTHING, RoadGraph
-from siting.travel.road_join import ROUNDING_M, RoadFinder, position
-from siting.travel.road_map import draw_roads
-from siting.travel.road_search import BITS, NEVER, WHO
-from siting.travel.road_sites import RoadSites, choose_sites, in_area, places_for_sites
+from siting.travel.roads.graph import NO_LIMIT, NOTHING, RoadGraph
+from siting.travel.roads.join import RoadFinder, position
+from siting.travel.roads.map import draw_roads
+from siting.travel.roads.search import BITS, NEVER, WHO
+from siting.travel.roads.sites import RoadSites, choose_sites, in_area, places_for_sites
 
 if TYPE_CHECKING:
     import shapely

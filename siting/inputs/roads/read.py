@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from siting.inputs import roads_osm
-from siting.inputs.roads_cache import cached
-from siting.inputs.roads_network import build_network
-from siting.inputs.roads_tags import class_speeds
+from siting.inputs.roads import osm as roads_osm
+from siting.inputs.roads.cache import cached
+from siting.inputs.roads.network import build_network
+from siting.inputs.roads.tags import class_speeds
 from siting.inputs.sources import local_file
 from siting.model.errors import InputError
 from siting.model.network import RoadNetwork
@@ -43,7 +43,7 @@ def _from_osm(
 
 def _from_lines(scenario: Scenario, name: str, speeds: Mapping[str, float]) -> RoadNetwork:
     from siting.inputs.geodata import read_geodata
-    from siting.inputs.roads_lines import line_ways
+    from siting.inputs.roads.lines import line_ways
 
     frame = read_geodata(scenario.roads, scenario.crs)
     ways, notices = line_ways(frame, name, scenario.speed_column, speeds)

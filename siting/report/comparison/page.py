@@ -7,9 +7,8 @@ import numpy as np
 from siting.model.comparison import Compared, Standing, intake_of, shifts
 from siting.model.result import Choice, Optimality, Result
 from siting.model.study import Study
-from siting.report import compare_sections as sections
-from siting.report import compare_words as words
 from siting.report.assets import render
+from siting.report.comparison import sections, words
 from siting.report.dots import Dots, dots_of
 from siting.report.map_data import map_data, plan_data
 from siting.report.maps import embedded

@@ -15,8 +15,8 @@ from siting.compiled import in_blocks, thread_count
 from siting.model.arrays import Ints
 from siting.model.network import RoadNetwork
 from siting.model.travel import Spots
-from siting.travel import road_search as search
-from siting.travel.road_search import BITS, NEVER, NOTHING
+from siting.travel.roads import search
+from siting.travel.roads.search import BITS, NEVER, NOTHING
 
 Outcome = TypeVar("Outcome")
 NO_LIMIT = NEVER - 1

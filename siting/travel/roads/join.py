@@ -7,10 +7,10 @@ import numpy as np
 from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Floats, Ints
 from siting.model.network import RoadNetwork, Trait
+from siting.model.places import ROUNDING_M
 from siting.model.quantities import EARTH_RADIUS_M
 
 DEGREE_M = EARTH_RADIUS_M * np.pi / 180
-ROUNDING_M = 0.02  # more than writing a position with 7 decimals can move it
 FAN = 4
 
 

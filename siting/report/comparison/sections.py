@@ -6,9 +6,9 @@ from typing import Any
 from markupsafe import Markup
 
 from siting.model.comparison import Compared, Difference, Figures, Part
-from siting.report import compare_words as words
 from siting.report.answer import change, figure
 from siting.report.charts import Line, Mark, line_chart, percent, plain
+from siting.report.comparison import words
 from siting.report.dots import FEWEST_IN_PUBLIC, Dots
 from siting.report.markup import folded, joined, lede, table, tag, with_bar, with_small
 from siting.report.panel import Panel

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from siting.inputs.roads_network import Ways
-from siting.inputs.roads_tags import CLASSES, KMH_PER, PATHS, road_of, stated_kmh
+from siting.inputs.roads.network import Ways
+from siting.inputs.roads.tags import CLASSES, KMH_PER, PATHS, road_of, stated_kmh
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError, suggest
 from siting.model.network import Trait

@@ -5,7 +5,7 @@ import numpy as np
 from siting.model.arrays import Floats, Ints
 from siting.model.network import RoadNetwork, Trait
 from siting.model.travel import Spots
-from siting.travel.road_join import DEGREE_M, position
+from siting.travel.roads.join import DEGREE_M, position
 
 MOST_VERTICES = 100_000
 MARGIN, LEAST_MARGIN_M = 0.1, 1000

@@ -38,7 +38,7 @@ def save_comparison(
     compared: Compared, plans: Sequence[Result], folder: Path | None, inputs: Iterable[Path]
 ) -> Path:
     """`plans`, those made for the comparison, each get a folder in plans/."""
-    from siting.report.compare_page import render_comparison
+    from siting.report.comparison.page import render_comparison
 
     record = comparison_record(compared)
 

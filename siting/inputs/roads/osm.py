@@ -19,8 +19,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from siting.inputs.roads_network import Ways
-from siting.inputs.roads_tags import CLASSES, KEYS, PATHS, road_of
+from siting.inputs.roads.network import Ways
+from siting.inputs.roads.tags import CLASSES, KEYS, PATHS, road_of
 from siting.inputs.sources import check_unpacked
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError

@@ -12,9 +12,9 @@ from siting.model.errors import InputError
 from siting.model.network import RoadNetwork, Trait
 from siting.model.places import SITE_DECIMALS, Sites
 from siting.model.travel import Spots
-from siting.travel.road_graph import NO_LIMIT, NOTHING, RoadGraph
-from siting.travel.road_join import DEGREE_M, position
-from siting.travel.road_search import BITS, WHO
+from siting.travel.roads.graph import NO_LIMIT, NOTHING, RoadGraph
+from siting.travel.roads.join import DEGREE_M, position
+from siting.travel.roads.search import BITS, WHO
 
 if TYPE_CHECKING:
     import shapely

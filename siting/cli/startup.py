@@ -1,0 +1,40 @@
+"""Most of a short job is importing libraries. A process of our own can do that more cheaply."""
+
+import atexit
+import gc
+import os
+import sys
+from importlib.abc import MetaPathFinder
+
+# pyarrow and folium load pandas only to recognise its types, and numba loads BLAS only to see
+# whether it is there. All three work without.
+_PROBED = ("pandas", "scipy.linalg")
+
+
+def tune_process() -> None:
+    """Spare it the collector's passes over the libraries, at work and at exit, and idle threads."""
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def load_libraries() -> None:
+    """Import those that every job needs, without what they only probe for.
+
+    Code that does need pandas or BLAS imports them afterwards as usual.
+    """
+    sys.meta_path.insert(0, hider := _Hider())
+    try:
+        import folium  # noqa: F401
+        import numba.np.arraymath  # noqa: F401
+        import pyarrow
+
+        pyarrow.array([])  # it looks again for pandas when a table is turned into a DataFrame
+    finally:
+        sys.meta_path.remove(hider)
+
+
+class _Hider(MetaPathFinder):
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name in _PROBED:
+            raise ModuleNotFoundError(name)

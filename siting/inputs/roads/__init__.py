@@ -1,0 +1,1 @@
+"""OpenStreetMap and files of lines to a prepared road network."""

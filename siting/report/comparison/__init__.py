@@ -1,0 +1,1 @@
+"""The page, sentences and files of a comparison."""
