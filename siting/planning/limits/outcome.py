@@ -50,7 +50,9 @@ def measured(terms: Terms, chosen: tuple[Bools, Sites]) -> Outcome:
         score = (needs.worth * credit).sum()
     else:
         score = (~stays).sum() - len(new) if new.cost is None else -new.cost.sum()
-    return Outcome(stays, new, service, float(needs.shortfalls(credit).sum()), float(score))
+    return Outcome(
+        stays, new, service, float(needs.shortfalls(needs.by_group(credit)).sum()), float(score)
+    )
 
 
 def as_solution(terms: Terms, best: Outcome, bound: float, ceiling: float) -> Solution:

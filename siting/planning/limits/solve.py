@@ -65,6 +65,7 @@ class _Job:
             self._report()
             shares_left = sum(left for left, _ in PASSES[done:])
             self._restart(self.search.best.units, 2.0**done, 0.8 * share / shares_left)
+            self.search.weigh_groups(prices.group)
             self.search.run(share * self.work, heat, self._enough())
         best = self._whole(measured(terms, self._finished(self.search.best.units)))
         if self.ground.complete and not self._proven(best.rank) and not self.effort.expired:
@@ -89,6 +90,7 @@ class _Job:
         while not self._proven(search.best.rank) and (found := next(rounds, None)):
             self.bound, prices = min(self.bound, found[0]), found[1]
             self._report()
+            search.weigh_groups(prices.group)
             search.run(0.02 * self.work, PASSES[0][1], self._enough())
         return prices
 

@@ -58,7 +58,8 @@ class Terms:
         credit = credit_table(scenario, MOST_UNITS_REACHING)
         certain = int(np.append(credit > 1 - 1e-9, True).argmax())
         enough = min(certain, self.most_units or certain)
-        wanted = np.bincount(group, self.weight) * (0 if self.tolled else scenario.target or 0)
+        whole = np.bincount(group, self.weight) if group.any() else self.weight.sum(keepdims=True)
+        wanted = whole * (0 if self.tolled else scenario.target or 0)
         credit = credit[: max(enough, scenario.backup) + 1]
         self.needs = Needs(self.weight, credit, group, wanted, load, self.tolled)
 

@@ -19,6 +19,7 @@ class Ledger:
         self.model, self.units = model, np.zeros(len(model.cost), np.int32)
         self.worth = model.needs.worth  # the search stresses rows that are left out
         self.work = 0.0
+        self._earned: Floats | None = None
         self._begin(units)
 
     def _begin(self, units: Ints) -> None:
@@ -39,12 +40,23 @@ class Ledger:
 
     def change(self, site: int, step: int) -> None:
         self.units[site] += step
-        self._reaching = self._reaching.copy()
+        self._reaching, self._earned = self._reaching.copy(), None
         self._reaching[self.model.rows_at(site)] += step
 
     @property
     def credit(self) -> Floats:
         return self._credit.take(self._reaching, mode="clip")
+
+    @property
+    def earned(self) -> Floats:
+        """By each group."""
+        if self._earned is None:
+            self._earned = self.model.needs.by_group(self.credit)
+        return self._earned
+
+    @property
+    def shortfalls(self) -> Floats:
+        return self.model.needs.shortfalls(self.earned)
 
     @property
     def toll(self) -> float:
@@ -125,7 +137,7 @@ class AssignedLedger(Ledger):
             charged = cost + rent[site] * load
             best[rows] = np.minimum.reduceat(charged, starts[:-1])
             second[rows] = np.minimum.reduceat(np.where(flow > 0, np.inf, charged), starts[:-1])
-        self._best, self._second = best, second
+        self._best, self._second, self._earned = best, second, None
         self._served = served + np.bincount(local.indices, after, len(served))
         self._toll += float((toll * (after - before)).sum())
         self._shares = self._shares | dict(
@@ -171,8 +183,7 @@ def ledger_for(model: Model, units: Ints) -> Ledger:
 
 def standing(ledger: Ledger) -> tuple[float, float]:
     """The worth that the groups lack, and the score: what is earned, or minus what is spent."""
-    model, credit = ledger.model, ledger.credit
-    shortfall = float(model.needs.shortfalls(credit).sum()) if model.needs.wanted.any() else 0.0
+    model, shortfall = ledger.model, float(ledger.shortfalls.sum())
     if model.means.budget is None:
         return shortfall, -model.spent(ledger.units)
-    return shortfall, float((model.needs.worth * credit).sum()) - ledger.toll
+    return shortfall, float(ledger.earned.sum()) - ledger.toll

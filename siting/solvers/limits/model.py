@@ -55,10 +55,12 @@ class Needs:
         return kept, self.credit[kept]
 
     def by_group(self, credit: Floats) -> Floats:
+        if len(self.wanted) == 1:
+            return (self.worth * credit).sum(keepdims=True)
         return np.bincount(self.group, self.worth * credit, len(self.wanted)).astype(float)
 
-    def shortfalls(self, credit: Floats) -> Floats:
-        return np.maximum(self.wanted * (1 - SLACK) - self.by_group(credit), 0)
+    def shortfalls(self, earned: Floats) -> Floats:
+        return np.maximum(self.wanted * (1 - SLACK) - earned, 0)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from siting.solvers.limits.model import SLACK, Model
 
 _MOST_LOOKED_AT = 400_000  # pairs, to choose one site
 _RUNNERS_UP = 200
+_WANTED = 3  # worth that a group still wants counts this many times extra
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Search:
         # With several groups, worth counts for more while its group is short.
         self.fair = len(model.needs.wanted) > 1 and not model.needs.wants_all
         self.stress = np.ones(len(model.needs.wanted))
-        self.plain = 0.05 if model.means.budget is None else 1.0
+        self.rate = np.ones(len(self.stress))  # what worth in each group counts for
         self.scores: dict[tuple[int, ...], float] = {}  # of the plans near the best
         self.ledger = ledger_for(model, start)
         self._shed(self.ledger)
@@ -74,6 +75,11 @@ class Search:
         self.ledger = ledger
         return self.best
 
+    def weigh_groups(self, price: Floats) -> None:
+        """Take the bound's prices as rates: a sparse group's worth takes more units to earn."""
+        if self.fair:
+            self.rate = price / price.mean() + 0.1 if self.model.means.budget is None else 1 + price
+
     def runners_up(self) -> list[Ints]:
         """The sites of the best plans met, best first."""
         return [
@@ -99,23 +105,24 @@ class Search:
         needs = self.model.needs
         if not self.fair:
             return float((ledger.worth * ledger.credit).sum()) - ledger.toll
-        earned = needs.by_group(ledger.credit)
-        return float((self.plain * earned + self.stress * np.minimum(earned, needs.wanted)).sum())
+        earned = ledger.earned
+        counted = earned + _WANTED * self.stress * np.minimum(earned, needs.wanted)
+        return float((self.rate * counted).sum()) / _WANTED
 
     def _stress(self, ledger: Ledger, trial: Ledger) -> None:
         needs = self.model.needs
         if needs.wants_all:
             ledger.worth = trial.worth = ledger.worth + needs.worth * (ledger.credit < 1)
         elif self.fair:
-            short = needs.shortfalls(ledger.credit) > 0
+            short = ledger.shortfalls > 0
             self.stress = np.clip(self.stress * np.where(short, 1.003, 0.999), 0.5, 1e3)
 
-    def _offers(self, ledger: Ledger) -> Floats:
+    def _keenly(self, ledger: Ledger, pay: Floats) -> Floats:
+        """What rows would pay, by their group's rate, and more where the group is short."""
         if not self.fair:
-            return ledger.offers
-        short = self.model.needs.shortfalls(ledger.credit) > 0
-        keen = self.plain + self.stress * short * self.rng.lognormal(0, 0.5, len(short))
-        return ledger.offers * keen[self.model.needs.group]
+            return pay
+        short = (ledger.shortfalls > 0) * self.rng.lognormal(0, 0.5, len(self.rate))
+        return pay * (self.rate * (1 + _WANTED * self.stress * short))[self.model.needs.group]
 
     def _neighbour(self, ledger: Ledger) -> Ledger:
         trial, rng, model = ledger.fork(), self.rng, self.model
@@ -167,7 +174,7 @@ class Search:
         while True:
             offers = ledger.offers
             if cheapest:
-                offers = offers * (needs.shortfalls(ledger.credit) > 0)[needs.group]
+                offers = offers * (ledger.shortfalls > 0)[needs.group]
             allowed = sites[self._may_open(ledger, affordable=True)]
             if not len(allowed) or not offers.any():
                 return
@@ -191,7 +198,7 @@ class Search:
 
     def _to_open(self, ledger: Ledger, allowed: Bools, near: Ints | None) -> int | None:
         """The best site for a row drawn by what it offers."""
-        model, offers = self.model, self._offers(ledger)
+        model, offers = self.model, self._keenly(ledger, ledger.offers)
         running = (offers if near is None else offers[near]).cumsum()
         if not len(running) or running[-1] <= 0:
             return None
@@ -222,7 +229,9 @@ class Search:
             if len(others := sites[sites != spare]):
                 sites = others
             blur = 1 + 0.3 * self.rng.random(len(sites)) * (spare is not None)
-            losses = model.gains(ledger.stakes, sites) * blur / self.price[sites]
+            losses = (
+                model.gains(self._keenly(ledger, ledger.stakes), sites) * blur / self.price[sites]
+            )
             ledger.work += model.pair_count(sites)
             site = int(sites[losses.argmin()])
             ledger.change(site, -1)
