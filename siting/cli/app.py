@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 import siting
-from siting.cli.startup import tune_process
+from siting.cli.process import leave, tune_process
 from siting.model.options import Option, flag
 from siting.model.scenario import COMPARE_OPTIONS, OPTIONS, READING, SEARCH, Scenario
 
@@ -170,4 +170,7 @@ def main() -> None:
     tune_process()
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    app(prog_name="siting")
+    try:
+        app(prog_name="siting")
+    except SystemExit as stop:
+        leave(int(stop.code or 0))

@@ -1,6 +1,5 @@
 """Do a command's work: show progress, save, print the outcome and pick the exit code."""
 
-import atexit
 import json
 import os
 import sys
@@ -11,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-from siting.cli.startup import load_libraries
+from siting.cli.process import load_libraries
 from siting.model.errors import InputError
 from siting.model.text import printable
 
@@ -47,8 +46,7 @@ def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: b
     except KeyboardInterrupt:
         status.clear()
         print("Interrupted. Earlier results are intact.", file=sys.stderr, flush=True)
-        atexit._run_exitfuncs()  # removes temporary folders
-        os._exit(INTERRUPTED)  # an ordinary exit would wait for the solver's threads
+        return INTERRUPTED
     report = folder / "report.html"
     if as_json:
         print(json.dumps(outcome.record, indent=2))

@@ -4,7 +4,9 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib.abc import MetaPathFinder
+from typing import NoReturn
 
 # pyarrow and folium load pandas only to recognise its types, and numba loads BLAS only to see
 # whether it is there. All three work without.
@@ -12,10 +14,18 @@ _PROBED = ("pandas", "scipy.linalg")
 
 
 def tune_process() -> None:
-    """Spare it the collector's passes over the libraries, at work and at exit, and idle threads."""
+    """Spare it the collector's passes over the libraries, and BLAS threads that nothing uses."""
     gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def leave(code: int) -> NoReturn:
+    """Exit without waiting for threads or taking the libraries apart."""
+    atexit._run_exitfuncs()  # removes temporary folders
+    for stream in sys.stdout, sys.stderr:
+        with suppress(OSError):  # its reader may have gone
+            stream.flush()
+    os._exit(code)
 
 
 def load_libraries() -> None:
