@@ -24,8 +24,8 @@ class Listed:
         self.terms, self.candidates, self.rng = terms, candidates, rng
         self.spots = terms.travel.locate_sites(candidates)
         if terms.tolled:
-            self.size = terms.median_pool_size
             self.complete = len(candidates) + len(terms.existing) <= terms.listed_per_row
+            self.size = len(candidates) if self.complete else terms.median_pool_size
         else:
             sample = terms.spots[:: len(terms.spots) // 2000 + 1]
             pairs = self._reaching(self.spots, sample).mean() * len(terms.spots)

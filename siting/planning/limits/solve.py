@@ -51,6 +51,8 @@ class _Job:
         self.bound, self.ceiling = np.inf, np.inf
         rows = len(self.terms.spots)
         self.work = 1e9 * (min(0.03 + rows**2 / 2500, 12) + min(rows / 2500, 45))
+        if self.terms.tolled and not self.ground.complete:
+            self.work *= 0.6  # each pass also pairs every accident with a new pool
 
     def run(self) -> Solution:
         terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing

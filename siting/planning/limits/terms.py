@@ -83,7 +83,7 @@ class Terms:
     def median_pool_size(self) -> int:
         """So few sites that a row's list of the nearest still holds several open ones."""
         listed, units = self.listed_per_row, self.most_units or 10
-        return max(listed * units // 8, listed - len(self.existing), 2 * units)
+        return max(min(max(listed * units // 8, listed - len(self.existing)), 800), 4 * units)
 
     @property
     def packs(self) -> bool:
