@@ -38,7 +38,7 @@ class Search:
         # With several groups, worth counts for more while its group is short.
         self.fair = len(model.needs.wanted) > 1 and not model.needs.wants_all
         self.stress = np.ones(len(model.needs.wanted))
-        self.rate = np.ones(len(self.stress))  # what worth in each group counts for
+        self.rate: Floats = np.ones(len(self.stress))  # what worth in each group counts for
         self.scores: dict[tuple[int, ...], float] = {}  # of the plans near the best
         self.ledger = ledger_for(model, start)
         self._shed(self.ledger)
