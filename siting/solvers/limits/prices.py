@@ -66,12 +66,10 @@ def first_prices(model: Model, travel_worth: Floats | None) -> Prices:
     """With tolls, rows start by paying what they travel in some plan."""
     needs, groups = model.needs, np.ones(len(model.needs.wanted))
     if travel_worth is not None:
-        per_worth = travel_worth / needs.worth
-        usual = np.median(per_worth) or per_worth.mean()
         # Rows that the plan leaves out would pay far more than any good plan asks of them.
-        return Prices(
-            (np.minimum(per_worth, 4 * usual) + usual / 10) * needs.worth + _TINY, 0 * groups
-        )
+        most = 10 * np.median(travel_worth / needs.worth) or np.inf
+        paid = np.minimum(travel_worth, most * needs.worth)
+        return Prices(paid + paid.mean() / 10 + _TINY, 0 * groups)
     row = needs.worth * needs.corners[1][1] / needs.corners[0][1] / 2
     if model.means.budget is not None:
         return Prices(row, 0.1 * groups * (needs.wanted > 0))
