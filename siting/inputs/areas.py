@@ -10,7 +10,7 @@ from siting.inputs import cells, names, shapes
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows, Wanted
 from siting.inputs.sources import names_a_file
-from siting.model.arrays import Bools, Floats, Ints
+from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.places import Groups
 
@@ -33,11 +33,6 @@ def read_area(given: Any, reader: Reader) -> shapely.Geometry:
         area = shapely.union_all(_polygons(reader.shapes(rows), f"--within: {rows.name}"))
     shapely.prepare(area)
     return area
-
-
-def inside(area: shapely.Geometry, lonlat: Floats) -> Bools:
-    """The edge counts as inside."""
-    return shapely.intersects_xy(area, lonlat[:, 0], lonlat[:, 1])
 
 
 def _box(text: str) -> shapely.Geometry:

@@ -57,7 +57,7 @@ def screen(sources: Sequence[Any], option: str, reader: Reader, area: Any, first
         for reason, left_out in rule.left_out(tables, strict=option == "accidents"):
             ledger.skip(reason, left_out)
     if area is not None:
-        from siting.inputs.areas import inside
+        from siting.model.area import inside
 
         ledger.skip("outside --within", ~inside(area, lonlat))
     days = _dates(tables, scenario)

@@ -48,7 +48,7 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
             ledger.skip(reason, left_out)
     _account_for_positions(ledger, positions, option, reader)
     if area is not None:
-        from siting.inputs.areas import inside
+        from siting.model.area import inside
 
         ledger.skip("outside --within", ~inside(area, positions.lonlat))
     kept = np.flatnonzero(ledger.kept)

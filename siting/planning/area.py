@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from siting.model.arrays import Bools, Floats
+from siting.model.area import inside
+from siting.model.arrays import Floats
 from siting.model.errors import InputError
 from siting.model.places import SITE_DECIMALS
 
@@ -14,16 +15,6 @@ if TYPE_CHECKING:
     import shapely
 
 LAST_DECIMAL = 10.0**-SITE_DECIMALS
-
-
-def inside(area: shapely.Geometry | None, lonlat: Floats) -> Bools:
-    """Which points lie in the area or on its edge. With no area, all do."""
-    if area is None:
-        return np.ones(len(lonlat), bool)
-    import shapely
-
-    shapely.prepare(area)
-    return shapely.intersects_xy(area, lonlat[:, 0], lonlat[:, 1])
 
 
 def pull_inside(area: shapely.Geometry | None, lonlat: Floats) -> Floats:

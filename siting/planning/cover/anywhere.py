@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from siting.model.area import inside
 from siting.model.arrays import Floats
 from siting.model.places import ROUNDING_M, SITE_DECIMALS, Sites
-from siting.planning.area import inside, pull_inside
+from siting.planning.area import pull_inside
 from siting.planning.problem import Problem
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree

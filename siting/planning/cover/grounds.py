@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from siting.model.area import inside
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.places import ROUNDING_M, Sites
-from siting.planning.area import LAST_DECIMAL, inside, pull_inside
+from siting.planning.area import LAST_DECIMAL, pull_inside
 from siting.planning.problem import Problem
 from siting.solvers.setcover.discs import Discs
 from siting.solvers.setcover.ground import Ground, Plan

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from siting.model.area import inside
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.places import ROUNDING_M, SITE_DECIMALS, Sites
 from siting.model.travel import Spots
-from siting.planning.area import inside
 from siting.planning.problem import Problem
 from siting.solvers.tether import draw_in
 from siting.travel.straight import StraightLine

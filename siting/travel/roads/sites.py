@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from siting.model.arrays import Bools, Floats, Ints
+from siting.model.area import inside
+from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.network import RoadNetwork, Trait
 from siting.model.places import SITE_DECIMALS, Sites
@@ -29,15 +30,6 @@ class RoadSites(Sites):
     notices: tuple[str, ...] = ()  # says so when the sites were thinned
 
 
-def in_area(area: shapely.Geometry | None, lonlat: Floats) -> Bools:
-    if area is None:
-        return np.ones(len(lonlat), bool)
-    import shapely
-
-    shapely.prepare(area)
-    return shapely.intersects_xy(area, *lonlat.T)
-
-
 def places_for_sites(
     network: RoadNetwork, needs: Trait, area: shapely.Geometry | None
 ) -> tuple[Spots, Floats]:
@@ -57,7 +49,7 @@ def places_for_sites(
     edge, share = np.append(port // 2, edges[row]), np.append(port % 2, step / pieces[row])
 
     lonlat = position(network, edge, share).round(SITE_DECIMALS)
-    if not (allowed := in_area(area, lonlat)).any():
+    if not (allowed := inside(area, lonlat)).any():
         where = "" if area is None else " inside --within"
         raise InputError(
             f"--roads has no place for a unit{where}: units never stand on a motorway, ramp, "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from siting.model.area import inside
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.network import RoadNetwork, Trait
@@ -19,7 +20,7 @@ from siting.travel.roads.graph import NO_LIMIT, NOTHING, RoadGraph
 from siting.travel.roads.join import RoadFinder, position
 from siting.travel.roads.map import draw_roads
 from siting.travel.roads.search import BITS, NEVER, WHO
-from siting.travel.roads.sites import RoadSites, choose_sites, in_area, places_for_sites
+from siting.travel.roads.sites import RoadSites, choose_sites, places_for_sites
 
 if TYPE_CHECKING:
     import shapely
@@ -196,7 +197,7 @@ class RoadTravel:
         moved = replace(
             sites, lonlat=position(self.network, places[:, 0].astype(int), places[:, 1])
         )
-        astray = np.flatnonzero((places[:, 0] < 0) | ~in_area(area, moved.lonlat))
+        astray = np.flatnonzero((places[:, 0] < 0) | ~inside(area, moved.lonlat))
         if len(astray):
             allowed = places_for_sites(self.network, self._site_needs, area)[1]
             for row in astray:
