@@ -14,11 +14,11 @@ import pyarrow as pa
 from playwright.sync_api import sync_playwright
 
 import siting
-import siting.report.maps  # so that folium's import is not counted as making the page
+import siting.report.page.folium_map  # so that folium's import is not counted as making the page
 from benchmarks.harness import DATA, SCRATCH, header, row
 from siting.model.places import Accidents
 from siting.planning.measure import serve
-from siting.report.page import render_page
+from siting.report.page.plan import render_page
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Sphere
 

@@ -34,11 +34,11 @@ from siting.planning import compare_basis as fair
 from siting.planning.compare_figures import standings_of
 from siting.planning.methods import method_for
 from siting.planning.planner import travel_for
-from siting.report.comparison.files import comparison_record, save_comparison
-from siting.report.comparison.words import comparison_summary
-from siting.report.files import input_paths
-from siting.report.naming import compare_command
-from siting.report.record import plan_record
+from siting.report.files.comparison import comparison_record, save_comparison
+from siting.report.files.plan import input_paths
+from siting.report.files.record import plan_record
+from siting.report.words.comparison import comparison_summary
+from siting.report.words.naming import compare_command
 
 Progress = Callable[[str], None]
 MOST_PLANS = 100

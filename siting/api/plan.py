@@ -16,9 +16,9 @@ from siting.model.result import Optimality, Result
 from siting.model.scenario import Scenario
 from siting.planning.methods import method_for
 from siting.planning.planner import make_plan
-from siting.report.files import save_plan
-from siting.report.record import plan_record
-from siting.report.summary import summary
+from siting.report.files.plan import save_plan
+from siting.report.files.record import plan_record
+from siting.report.words.summary import summary
 
 if TYPE_CHECKING:
     import folium
@@ -89,14 +89,14 @@ class Plan:
     @cached_property
     def assignments(self) -> pandas.DataFrame:
         """A row per accident used, with the input's index if it had one."""
-        from siting.report.files import assignment_table
+        from siting.report.files.plan import assignment_table
 
         table = assignment_table(self.result).to_pandas()
         index = self.result.accidents.index
         return table if index is None else table.set_axis(index)
 
     def map(self) -> folium.Map:
-        from siting.report.page import build_map
+        from siting.report.page.plan import build_map
 
         return build_map(self.result)
 

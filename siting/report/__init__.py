@@ -1,1 +1,1 @@
-"""From a result to pages, sentences and files."""
+"""From a result to sentences, maps, pages and files. Imports run files > page > map > words."""

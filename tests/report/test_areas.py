@@ -3,7 +3,7 @@ import pytest
 import shapely
 from shapely.geometry import shape
 
-from siting.report.areas import service_areas
+from siting.report.map.areas import service_areas
 from tests.builders import haversine_m
 from tests.report.plans import measured, scatter
 

@@ -4,7 +4,7 @@ import re
 import numpy as np
 
 import siting
-from siting.report.comparison.page import render_comparison
+from siting.report.page.comparison import render_comparison
 from tests.measured import measured
 
 WEST, EAST = (-2.1234567, 53.4012345), (-1.9876543, 53.4567891)

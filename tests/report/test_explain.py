@@ -5,8 +5,8 @@ import pytest
 
 from siting.model.scenario import Scenario
 from siting.planning.planner import make_plan
-from siting.report import explain
-from siting.report.page import render_page
+from siting.report.page.plan import render_page
+from siting.report.page.sections import explain
 from tests.builders import haversine_m, study_of
 from tests.report.plans import scatter
 

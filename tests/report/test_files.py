@@ -11,9 +11,9 @@ from siting.inputs.plan_folder import read_plan_folder
 from siting.model.errors import InputError
 from siting.model.measures import Service
 from siting.model.study import InputFile, Skipped
-from siting.report import tables
-from siting.report.files import folder_name, save_plan
-from siting.report.record import plan_record
+from siting.report.files import tables
+from siting.report.files.plan import folder_name, save_plan
+from siting.report.files.record import plan_record
 from tests.builders import haversine_m
 from tests.measured import measured
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from siting.model.errors import InputError
-from siting.report import folder as folders
-from siting.report.folder import MANIFEST, write_folder
+from siting.report.files import folder as folders
+from siting.report.files.folder import MANIFEST, write_folder
 
 OLD = {"plan.json": "old", "report.html": "old", "holdout.csv": "old", "plans/a/sites.csv": "old"}
 NEW = {"plan.json": "new", "report.html": "new", "sites.csv": "new"}

@@ -11,11 +11,11 @@ from siting.model.measures import Metrics
 from siting.model.places import Sites
 from siting.model.result import KMeansNeed, Optimality, RoadMap, SweepRow
 from siting.planning import opening
-from siting.report import dots as dots_module
-from siting.report import map_roads
-from siting.report.charts import ticks
-from siting.report.dots import dots_of
-from siting.report.page import render_page
+from siting.report.map import dots as dots_module
+from siting.report.map import roads as map_roads
+from siting.report.map.dots import dots_of
+from siting.report.page.charts import ticks
+from siting.report.page.plan import render_page
 from tests import measured as with_insights
 from tests.builders import haversine_m
 from tests.report.plans import measured, scatter

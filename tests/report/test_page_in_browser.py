@@ -12,11 +12,11 @@ import siting
 from siting.model.insights import GroupFigures, Insights
 from siting.model.places import Groups, Sites
 from siting.model.result import RoadMap, SweepRow
-from siting.report import explain
-from siting.report.packing import pack
-from siting.report.page import build_map, render_page
-from siting.report.panel import Panel
-from siting.report.wording import format_share, format_travel
+from siting.report.map.packing import pack
+from siting.report.page.panel import Panel
+from siting.report.page.plan import build_map, render_page
+from siting.report.page.sections import explain
+from siting.report.words.formats import format_share, format_travel
 from tests import measured as with_insights
 from tests.report.plans import measured, scatter
 

@@ -6,9 +6,9 @@ import pytest
 
 from siting.model.result import Choice, Optimality, Shortfall
 from siting.model.scenario import Scenario
-from siting.report import sentences
-from siting.report.summary import summary
-from siting.report.wording import format_share, format_travel
+from siting.report.words import sentences
+from siting.report.words.formats import format_share, format_travel
+from siting.report.words.summary import summary
 from tests.measured import measured
 
 KM = 1 / 111.19508  # degrees along the equator

@@ -1,1 +1,0 @@
-"""The page, sentences and files of a comparison."""

@@ -1,0 +1,87 @@
+"""comparison.json, and the folder of a comparison."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import siting
+from siting.model.comparison import MEASURING_OPTIONS, Compared, Figures, Standing
+from siting.model.folder_format import COMPARISON_FILE, FORMAT, PAGE_FILE
+from siting.model.result import Result
+from siting.report.files.folder import write_folder
+from siting.report.files.plan import (
+    default_folder,
+    folder_name,
+    write_plan,
+    write_record,
+    write_text,
+)
+from siting.report.files.record import Record, plain
+from siting.report.words.naming import plan_name, typed_option
+
+
+def comparison_record(compared: Compared) -> Record:
+    first = compared.first
+    options = (name for name in (*MEASURING_OPTIONS, "seed") if name != "name")
+    record = {
+        "format": FORMAT,
+        "name": compared.name,
+        "command": compared.command,
+        "version": siting.__version__,
+        "basis": {
+            "accidents": len(first.planning.accidents),
+            "held_out": first.held_out and len(first.held_out.accidents),
+            "travel": first.travel.description,
+            **{name: typed_option(name, getattr(compared.basis, name)) for name in options},
+        },
+        "plans": [_plan(standing) for standing in compared.standings],
+        "notices": compared.notices,
+    }
+    return plain(record)
+
+
+def save_comparison(
+    compared: Compared, plans: Sequence[Result], folder: Path | None, inputs: Iterable[Path]
+) -> Path:
+    """`plans`, those made for the comparison, each get a folder in plans/."""
+    from siting.report.page.comparison import render_comparison
+
+    record = comparison_record(compared)
+
+    def write(new: Path) -> None:
+        write_text(new / PAGE_FILE, render_comparison(compared))
+        write_record(new / COMPARISON_FILE, record)
+        for result in plans:
+            own = new / "plans" / folder_name(plan_name(result.scenario))
+            own.mkdir(parents=True)
+            write_plan(result, own)
+
+    if folder is None:
+        identity = [record["basis"], record["plans"]]
+        folder = default_folder(compared.name, None if compared.basis.name else identity)
+    return write_folder(folder, write, inputs)
+
+
+def _plan(standing: Standing) -> Record:
+    entry = standing.entry
+    return {
+        "name": entry.name,
+        "command": entry.command,
+        "units": len(entry.sites),
+        **{f"{kind}_units": count for kind, count in entry.unit_counts.items()},
+        "met": entry.met,
+        **_figures(standing.planning),
+        "holdout": standing.held_out and _figures(standing.held_out),
+    }
+
+
+def _figures(figures: Figures) -> Record:
+    groups = [
+        {name: value for name, value in asdict(group).items() if name != "before"}
+        for group in figures.groups
+    ]
+    return {
+        "metrics": asdict(figures.metrics),
+        "change": figures.change and asdict(figures.change),
+        "groups": groups,
+    }

@@ -1,0 +1,120 @@
+"""The files of a plan, and the folder they go to."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from siting.model.folder_format import ASSIGNMENTS_FILE, HOLDOUT_FILE, PAGE_FILE, PLAN_FILE
+from siting.model.places import SITE_DECIMALS
+from siting.model.result import Result
+from siting.model.scenario import OPTIONS, Scenario
+from siting.report.files.folder import write_folder
+from siting.report.files.record import Record, plan_record, scenario_record, site_records
+from siting.report.files.tables import assignment_table as assignment_table
+from siting.report.files.tables import holdout_table, skipped_table, write_csv
+from siting.report.words.naming import plan_name
+
+MAPS = Path("maps")
+MOST_NAME_BYTES = 100
+_WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
+
+
+def save_plan(result: Result, folder: Path | None = None) -> Path:
+    """Write every file, all or nothing, to `folder` or else to maps/<name>/."""
+    scenario = result.scenario
+    if folder is None:
+        folder = default_folder(plan_name(scenario), None if scenario.name else identity(result))
+    return write_folder(Path(folder), lambda new: write_plan(result, new), input_paths(scenario))
+
+
+def write_plan(result: Result, folder: Path) -> None:
+    from siting.report.map.areas import service_areas
+    from siting.report.page.plan import render_page
+
+    with ThreadPoolExecutor(1) as beside:  # pyarrow lets go of the interpreter while it writes
+        tables = beside.submit(_write_tables, result, folder)
+        write_text(folder / PAGE_FILE, render_page(result))
+        sites = site_records(result)
+        _write_features(folder / "sites.geojson", sites, [_point(site) for site in sites])
+        _write_features(folder / "areas.geojson", sites, list(service_areas(result)))
+        write_record(folder / PLAN_FILE, plan_record(result))
+        tables.result()
+
+
+def identity(result: Result) -> Record:
+    """What makes a plan the same one again: its options and its inputs' contents."""
+    record = scenario_record(result)
+    for name in {"version", *(file.option for file in result.study.files)}:
+        record.pop(name, None)  # a file is known by its hash, however its path was typed
+    return {name: value for name, value in record.items() if value is not None}
+
+
+def default_folder(name: str, identity: Any = None) -> Path:
+    """A folder directly in maps/, and a different one for each `identity`."""
+    return MAPS / (folder_name(name) + ("" if identity is None else f"-{_tag(identity)}"))
+
+
+def folder_name(name: str) -> str:
+    """The name itself if every system takes it for one plain folder, else a likeness of it."""
+    safe = re.sub(r"[^\w +,.()%=@&'-]+", "-", name).strip(" .-")
+    safe = safe.encode()[:MOST_NAME_BYTES].decode(errors="ignore")
+    if safe == name and not re.fullmatch(_WINDOWS_DEVICE, name):
+        return name
+    return f"{safe.replace('.', '-') or 'plan'}-{_tag(name)}"
+
+
+def input_paths(scenario: Scenario) -> Iterator[Path]:
+    given = (value for name, value in scenario.given().items() if "FILE" in OPTIONS[name].metavar)
+    for source in (*scenario.accidents, *given):
+        if isinstance(source, str):
+            yield from map(Path, {source, source.rsplit("#", 1)[0]})
+
+
+def write_record(path: Path, record: Record) -> None:
+    write_text(path, json.dumps(record, indent=1) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    path.write_bytes(text.encode(errors="replace"))
+
+
+def _tag(identity: Any) -> str:
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _write_tables(result: Result, folder: Path) -> None:
+    sites = [site | _degrees(site) for site in site_records(result)]
+    write_csv(folder / "sites.csv", pa.Table.from_pylist(sites))
+    write_csv(folder / ASSIGNMENTS_FILE, assignment_table(result))
+    write_csv(folder / "skipped.csv", skipped_table(result.study.intake))
+    if (holdout := holdout_table(result)) is not None:
+        write_csv(folder / HOLDOUT_FILE, holdout)
+
+
+def _degrees(site: Record) -> dict[str, str]:
+    return {axis: f"{site[axis]:.{SITE_DECIMALS}f}" for axis in ("lon", "lat")}
+
+
+def _point(site: Record) -> Record:
+    position = [msgspec.Raw(degrees) for degrees in _degrees(site).values()]
+    return {"type": "Point", "coordinates": position}
+
+
+def _write_features(path: Path, sites: list[Record], geometries: list[Any]) -> None:
+    features = [
+        {
+            "type": "Feature",
+            "properties": {key: value for key, value in site.items() if key not in ("lon", "lat")},
+            "geometry": geometry,
+        }
+        for site, geometry in zip(sites, geometries, strict=True)
+    ]
+    collection = {"type": "FeatureCollection", "features": features}
+    path.write_bytes(msgspec.json.encode(collection, enc_hook=lambda array: array.tolist()))

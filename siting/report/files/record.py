@@ -1,0 +1,137 @@
+"""plan.json: the plan's figures, and all that is needed to tell what they rest on."""
+
+from dataclasses import asdict
+from math import inf
+from typing import Any
+
+import siting
+from siting.model.folder_format import FORMAT
+from siting.model.insights import UnitStep
+from siting.model.measures import Metrics
+from siting.model.places import Sites
+from siting.model.result import Result, Shortfall
+from siting.model.scenario import OPTIONS
+from siting.report.words.naming import command, plan_name, shown_source, typed_option
+
+Record = dict[str, Any]
+
+
+def plan_record(result: Result) -> Record:
+    intake, insights, explanation = result.study.intake, result.insights, result.explanation
+    record = {
+        "format": FORMAT,
+        "name": plan_name(result.scenario),
+        "command": command(result.scenario),
+        "scenario": scenario_record(result),
+        "input": {
+            "rows": intake.rows,
+            "used": intake.used,
+            "skipped": intake.skipped_counts,
+            "bbox": intake.bbox,
+            "place": intake.place,
+        },
+        "travel": {"description": result.travel, "straight_line": _fields(result.geometry)},
+        "sites": site_records(result),
+        "closed": _rows(_site_columns(result.closed)),
+        "moves": [
+            {
+                "id": result.sites.ids[to],
+                "from": result.closed.lonlat[origin],
+                "to": result.sites.lonlat[to],
+            }
+            for origin, to in result.moves
+        ],
+        "metrics": asdict(result.metrics),
+        "met": result.met,
+        "optimality": _fields(result.optimality),
+        "choice": asdict(result.choice),
+        "shortfall": result.shortfall and _shortfall(result, result.shortfall),
+        "kmeans_need": _fields(result.kmeans_need),
+        "rules": [asdict(verdict) for verdict in explanation.verdicts],
+        "mixture": None
+        if explanation.bic is None
+        else {"log_likelihood": explanation.log_likelihood, "bic": explanation.bic},
+        "before": _fields(insights.before),
+        "grouped_by": result.accidents.groups and result.accidents.groups.title,
+        "groups": [asdict(group) for group in insights.groups],
+        "opening": [_step(result, step) for step in insights.opening],
+        "closing": [_step(result, step) for step in insights.closing],
+        "holdout": insights.holdout
+        and {
+            "accidents": len(insights.holdout.service.site),
+            "metrics": asdict(insights.holdout.metrics),
+            "before": _fields(insights.holdout.before),
+            "groups": [asdict(group) for group in insights.holdout.groups],
+        },
+        "notices": result.notices,
+        "sweep": [
+            {
+                "units": row.units,
+                "value": row.value,
+                **_figures(row.metrics),
+                "sites": row.sites.lonlat,
+            }
+            for row in result.sweep
+        ],
+    }
+    return plain(record)
+
+
+def scenario_record(result: Result) -> Record:
+    scenario = result.scenario
+    return {
+        "accidents": [shown_source(source) for source in scenario.accidents],
+        **{name: typed_option(name, getattr(scenario, name)) for name in OPTIONS},
+        "method": scenario.chosen_method,
+        "inputs": [asdict(file) for file in result.study.files],
+        "version": siting.__version__,
+    }
+
+
+def site_records(result: Result) -> list[Record]:
+    sites, service = result.sites, result.service
+    columns = _site_columns(sites) | {
+        "accidents": service.per_site(len(sites)).astype(int).tolist(),
+        "weight": service.per_site(len(sites), result.accidents.weight).tolist(),
+    }
+    if sites.capacity is not None:
+        columns["load"] = service.per_site(len(sites), result.accidents.load).tolist()
+        columns["capacity"] = [None if most == inf else most for most in sites.capacity.tolist()]
+    if sites.cost is not None:
+        columns["cost"] = sites.cost.tolist()
+    return _rows(columns)
+
+
+def _site_columns(sites: Sites) -> Record:
+    lon, lat = sites.lonlat.T.tolist()
+    existing = sites.existing.tolist()
+    return {"id": sites.ids, "name": sites.names, "lon": lon, "lat": lat, "existing": existing}
+
+
+def _rows(columns: Record) -> list[Record]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def plain(record: Record) -> Record:
+    """As JSON would give it back: lists, Python numbers, and null for what is not finite."""
+    import msgspec
+
+    return msgspec.json.decode(msgspec.json.encode(record, enc_hook=lambda array: array.tolist()))
+
+
+def _fields(value: Any) -> Record | None:
+    return None if value is None else asdict(value)
+
+
+def _figures(metrics: Metrics) -> Record:
+    return {name: value for name, value in asdict(metrics).items() if name != "unit"}
+
+
+def _step(result: Result, step: UnitStep) -> Record:
+    return {**asdict(step), "site": result.sites.ids[step.site]}
+
+
+def _shortfall(result: Result, shortfall: Shortfall) -> Record:
+    rows = shortfall.out_of_reach
+    ids = None if rows is None else list(map(str, result.accidents.ids.take(rows).to_pylist()))
+    return {**vars(shortfall), "out_of_reach": ids}

@@ -1,0 +1,48 @@
+"""What `--public` keeps off a page, besides what `dots` does: whatever points at an accident."""
+
+import re
+
+import numpy as np
+
+from siting.model.arrays import Floats, Ints
+from siting.model.places import Sites
+from siting.model.result import Result
+from siting.report.map.dots import FEWEST_IN_PUBLIC
+from siting.report.map.flat import unit_vectors
+
+SITE_GRID_DEG = 0.005
+SAMPLE = 50_000
+_COORDINATE = re.compile(r"(?<=itude )-?\d+(\.\d+)?|-?\d+\.\d+(?!\d|\s?(%|k?m\b|mi))")
+
+
+def without_positions(result: Result, text: str) -> str:
+    """On a public page, any decimal with no unit might be a coordinate."""
+    return _COORDINATE.sub("[withheld]", text) if result.scenario.public else text
+
+
+def shown_lonlat(result: Result, sites: Sites) -> Floats:
+    """In public, new sites go to the middle of a coarse grid: one may stand on an accident."""
+    if not result.scenario.public:
+        return sites.lonlat
+    blurred = ((np.floor(sites.lonlat / SITE_GRID_DEG) + 0.5) * SITE_GRID_DEG).round(4)
+    return np.where(sites.existing[:, None], sites.lonlat, blurred)
+
+
+def shown_rows(result: Result) -> Ints:
+    """The sites on the map. One placed for just a few accidents would show where they were."""
+    served = result.service.per_site(len(result.sites))
+    few = (served > 0) & (served < FEWEST_IN_PUBLIC) & ~result.sites.existing
+    return np.flatnonzero(~(few & result.scenario.public))
+
+
+def shown_tried(result: Result, new: Sites) -> Sites:
+    """Likewise the new sites of another plan, by a sample, which can only count too few."""
+    if not (result.scenario.public and len(new)):
+        return new
+    from scipy.spatial import KDTree
+
+    sites = np.concatenate([new.lonlat, result.study.existing.lonlat])
+    sample = result.accidents.lonlat[:: len(result.accidents) // SAMPLE + 1]
+    nearest = KDTree(unit_vectors(sites)).query(unit_vectors(sample))[1]
+    served = np.bincount(nearest, minlength=len(sites))[: len(new)]
+    return Sites.at(shown_lonlat(result, new)[served >= FEWEST_IN_PUBLIC])

@@ -1,0 +1,50 @@
+"""Roads coloured by the travel from their nearest unit."""
+
+from typing import Any
+
+import numpy as np
+
+from siting.model.result import Result, RoadMap
+from siting.report.map.dots import Dots, middle_lon, unwrap
+from siting.report.map.packing import pack
+from siting.report.page.charts import ticks
+
+# Blues that pale with travel up to the radius, then amber beyond it, fading with distance.
+NEAR = ("#1c7fb8", "#62b0dc", "#aed6ec")
+FAR = ("#f0a23b", "#ecd5b5")
+UNREACHABLE = "#a9a9a9"
+
+
+def roads_data(result: Result, roads: RoadMap, dots: Dots) -> dict[str, Any]:
+    """Straight pieces, two vertices each, and their bands of travel."""
+    edges, labels = _bands(result)
+    band = np.searchsorted(edges, roads.travel) + ~np.isfinite(roads.travel)
+    band = np.repeat(band, np.diff(roads.starts))
+    continues = np.ones(len(band), bool)
+    continues[roads.starts[1:] - 1] = False
+    first = np.flatnonzero(continues)
+    lonlat = np.column_stack([unwrap(roads.lonlat[:, 0], middle_lon(result)), roads.lonlat[:, 1]])
+    pieces, band = np.stack([lonlat[first], lonlat[first + 1]], axis=1).round(5), band[first]
+    if result.scenario.public:  # the roads end a fixed way beyond the outermost accidents
+        low, high = dots.lonlat.min(axis=0, initial=999), dots.lonlat.max(axis=0, initial=-999)
+        inside = ((low <= pieces) & (pieces <= high)).all(axis=(1, 2))
+        pieces, band = pieces[inside], band[inside]
+    colours = (*NEAR, *FAR, UNREACHABLE)
+    keys = [{"label": label, "colour": colours[at]} for at, label in enumerate(labels)]
+    return {
+        "lon": pack(pieces[:, :, 0]),
+        "lat": pack(pieces[:, :, 1]),
+        "band": pack(band),
+        "keys": keys[: max(int(band.max(initial=0)) + 1, len(NEAR))],
+    }
+
+
+def _bands(result: Result) -> tuple[list[float], list[str]]:
+    """The upper ends of the bands, and their labels. The radius, if any, is one of the ends."""
+    radius, unit = result.scenario.radius, result.metrics.unit
+    limit = radius.value if radius else ticks(0, result.metrics.p90 or 1)[-1]
+    edges = [limit * share for share in (0.5, 0.75, 1, 1.5)]
+    scale, symbol = (1000, "km") if unit == "m" and limit >= 1000 else (1, unit)
+    ends = [f"{edge / scale:.4g} {symbol}" for edge in edges]
+    labels = [f"Roads to {ends[0]}", *(f"to {end}" for end in ends[1:]), "more", "unreachable"]
+    return edges, labels

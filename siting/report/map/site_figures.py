@@ -1,0 +1,61 @@
+"""What the map and the tables say of each site."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from siting.model.places import Sites
+from siting.model.result import Result
+from siting.report.map.dots import FEWEST_IN_PUBLIC
+
+
+@dataclass(frozen=True)
+class SiteFigures:
+    """None stands for a figure that does not apply."""
+
+    accidents: int
+    weight: float
+    covered: float | None
+    mean: float | None
+    max: float | None
+    load: float | None
+    capacity: float | None
+    cost: float | None
+
+
+def site_figures(result: Result) -> list[SiteFigures | None]:
+    """How each site serves its accidents; in public, None where they are only a few."""
+    service, weight, sites = result.service, result.accidents.weight, result.sites
+    count, radius = len(sites), result.scenario.radius
+    travel = np.where((weight > 0) & (service.site >= 0), service.travel, 0)
+    served, carried = service.per_site(count), service.per_site(count, weight)
+    worst = np.zeros(count + 1)
+    np.maximum.at(worst, service.site, travel)
+    absent = np.full(count, np.nan)
+    divisor = np.where(carried > 0, carried, np.nan)
+    limited = result.scenario.capacity is not None
+    columns = [
+        carried,
+        service.per_site(count, weight * service.cover(radius.value)) / divisor
+        if radius
+        else absent,
+        service.per_site(count, weight * travel) / divisor,
+        np.where(carried > 0, worst[:-1], np.nan),
+        service.per_site(count, result.accidents.load) if limited else absent,
+        absent if sites.capacity is None else sites.capacity,
+        absent if sites.cost is None else np.where(sites.existing, np.nan, sites.cost),
+    ]
+    table = np.column_stack(columns)
+    rows = np.where(np.isfinite(table), table, np.array(None)).tolist()
+    fewest = FEWEST_IN_PUBLIC if result.scenario.public else 0
+    return [
+        None if 0 < accidents < fewest else SiteFigures(int(accidents), *row)
+        for accidents, row in zip(served, rows, strict=True)
+    ]
+
+
+def site_labels(sites: Sites) -> list[str]:
+    """What the markers say: the ids if they all fit, else the sites' numbers."""
+    if all(len(id) <= 4 for id in sites.ids):
+        return list(sites.ids)
+    return [str(row + 1) for row in range(len(sites))]

@@ -1,0 +1,82 @@
+"""Templates, styles, scripts and data, all inlined so that a page is one file."""
+
+import json
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from siting import __version__
+
+MAP_SCRIPTS = (
+    "core.js",
+    "measure.js",
+    "canvas.js",
+    "markers.js",
+    "legend.js",
+    "basemap.js",
+    "map.js",
+)
+
+
+def render(template: str, **context: Any) -> str:
+    """A file of templates/, with every value escaped that is not `Markup`."""
+    page = _environment().get_template(template).render(context)
+    return page.encode("utf-8", "replace").decode()  # file names can hold lone surrogates
+
+
+def styles(*names: str) -> Markup:
+    return _inline("style", *map(_static, names))
+
+
+def scripts(*names: str) -> Markup:
+    return _inline("script", *map(_static, names))
+
+
+def map_styles() -> Markup:
+    return _inline("style", _leaflet("leaflet.css"), _static("map.css"))
+
+
+def map_scripts(tiles: dict[str, str] | None) -> Markup:
+    """Leaflet and `Siting.MapView`; with the default base map, what draws its vector tiles."""
+    libraries = [_leaflet("leaflet.js")]
+    if tiles == {}:
+        licence = _static("vendor/protomaps-leaflet.LICENSE")
+        libraries += [f"/*\n{licence}*/", _static("vendor/protomaps-leaflet.js")]
+    return _inline("script", *libraries) + scripts(*MAP_SCRIPTS)
+
+
+def data_block(id: str, data: Any) -> Markup:
+    """JSON for `Siting.read(id)`. No text in it can end the element."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return Markup('<script type="application/json" id="{}">{}</script>').format(id, Markup(text))
+
+
+def _inline(tag: str, *texts: str) -> Markup:
+    return Markup("\n".join([f"<{tag}>", *texts, f"</{tag}>"]))
+
+
+def _static(name: str) -> str:
+    return files("siting.report.page").joinpath(f"static/{name}").read_text("utf-8")
+
+
+def _leaflet(name: str) -> str:
+    text = files("xstatic.pkg.leaflet").joinpath(f"data/{name}").read_text("utf-8")
+    return re.sub("//# sourceMappingURL=.*", "", text)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("siting.report.page"),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="siting-%s.cache"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    helpers = (styles, scripts, map_styles, map_scripts, data_block)
+    environment.globals |= {"version": __version__} | {each.__name__: each for each in helpers}
+    return environment

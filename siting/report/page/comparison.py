@@ -1,0 +1,90 @@
+"""The comparison's `report.html`."""
+
+from typing import Any
+
+import numpy as np
+
+from siting.model.comparison import Compared, Standing, intake_of, shifts
+from siting.model.result import Choice, Optimality, Result
+from siting.model.study import Study
+from siting.report.map.data import map_data, plan_data
+from siting.report.map.dots import Dots, dots_of
+from siting.report.map.packing import pack
+from siting.report.map.public import without_positions
+from siting.report.page.assets import render
+from siting.report.page.folium_map import embedded
+from siting.report.page.sections import comparison as sections
+from siting.report.words import comparison as words
+
+# Blues for gains and oranges for losses, which colour-blind readers can tell apart.
+CHANGES = {
+    "Newly covered": "#005a8e",
+    "Nearer": "#56b4e9",
+    "No change": "#c3c9d0",
+    "Farther": "#e69f00",
+    "No longer covered": "#b34700",
+}
+
+
+def render_comparison(compared: Compared) -> str:
+    first, *others = (_as_result(compared, standing) for standing in compared.standings)
+    dots = dots_of(first)
+    tables = sections.figure_tables(compared)
+    panels = {
+        "curves": sections.curves(compared),
+        "gains": sections.gains_and_losses(compared),
+        "groups": sections.groups(compared),
+        "planning": sections.planning_data(tables),
+        "basis": sections.basis(compared),
+    }
+    return render(
+        "comparison.html",
+        title=compared.name,
+        names=[standing.entry.name for standing in compared.standings],
+        headline=words.headline(compared),
+        standfirst=words.standfirst(compared),
+        estimate=compared.first.travel.description * (compared.first.travel.unit == "min"),
+        lead=next(iter(tables.items())),
+        callouts={
+            "missed": words.missed(compared),
+            "notices": [without_positions(first, notice) for notice in compared.notices],
+        },
+        map_note=sections.map_note(compared, dots),
+        maps=[embedded("left"), embedded("right")],
+        data={
+            "map": map_data(first, dots),
+            "others": [plan_data(other, dots) | _changes(first, other, dots) for other in others],
+            "shown": compared.standings.index(words.strongest(compared)),
+        },
+        panels={id: panel for id, panel in panels.items() if panel},
+    )
+
+
+def _as_result(compared: Compared, standing: Standing) -> Result:
+    """The plan on the common basis, in the shape that a map is drawn from."""
+    entry = standing.entry
+    accidents = entry.planning.accidents
+    return Result(
+        scenario=compared.basis,
+        study=Study(accidents, intake_of(accidents)),
+        sites=entry.sites,
+        service=entry.planning.service,
+        metrics=standing.planning.metrics,
+        met=entry.met,
+        travel=entry.travel.description,
+        geometry=entry.travel.geometry,
+        choice=Choice("given"),
+        optimality=Optimality("none", 0, among=entry.among) if entry.among else None,
+    )
+
+
+def _changes(first: Result, other: Result, dots: Dots) -> dict[str, Any]:
+    """For each dot, the change that most of its accidents see."""
+    nearer, farther = shifts(first.service, other.service)
+    kind = 2 - nearer.astype(np.int8) + farther
+    if (was := first.covered) is not None and (now := other.covered) is not None:
+        kind[now & ~was], kind[was & ~now] = 0, 4
+    commonest = np.argmax([dots.total(kind == each) for each in range(len(CHANGES))], axis=0)
+    present, codes = np.unique(commonest, return_inverse=True)
+    keys = [{"label": label, "colour": colour} for label, colour in CHANGES.items()]
+    return {"change": {"codes": pack(codes), "keys": [keys[each] for each in present]}}

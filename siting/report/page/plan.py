@@ -1,0 +1,65 @@
+"""The plan's `report.html`, and its map by itself."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from siting.model.result import Result
+from siting.report.map.data import map_data
+from siting.report.map.dots import dots_of
+from siting.report.page.answer import callouts, remarks, tiles
+from siting.report.page.assets import render
+from siting.report.page.sections import accidents as sections
+from siting.report.page.sections import explain
+from siting.report.page.sections import sites as site_sections
+from siting.report.page.sections.sweep import units_tried
+from siting.report.page.whatif import what_if_data
+from siting.report.words import sentences
+from siting.report.words.figures import figure_titles
+
+if TYPE_CHECKING:
+    import folium
+
+
+def render_page(result: Result) -> str:
+    """One HTML file that needs no network, but for the street map beneath the plan."""
+    from siting.report.page.folium_map import embedded
+
+    dots, public = dots_of(result), result.scenario.public
+    explained = [p for p in explain.panels(result) if not (public and p.data is not None)]
+    panels = {
+        "change": sections.before_and_after(result),
+        "units": units_tried(result),
+        "groups": sections.groups(result),
+        "closures": site_sections.closures(result),
+        "opening": site_sections.opening_order(result),
+        "sites": site_sections.sites(result),
+        "missed": sections.out_of_reach(result),
+        **{f"panel-{number}": panel for number, panel in enumerate(explained, 1)},
+        "basis": sections.basis(result, dots),
+    }
+    rows = {"units": "New units" if len(result.study.existing) else "Units", "covered": ""}
+    return render(
+        "plan.html",
+        title=sentences.plan_name(result.scenario),
+        place="For the public" if public else result.study.intake.place,
+        headline=sentences.headline(result),
+        target=sentences.target_note(result),
+        proof=sentences.proof(result),
+        bounded=result.optimality and result.optimality.bound is not None,
+        remarks=remarks(result),
+        tiles=tiles(result),
+        callouts=callouts(result),
+        map=embedded("plan"),
+        map_data=map_data(result, dots),
+        what_if=what_if_data(result, dots),
+        what_if_rows=rows | figure_titles(result),
+        panels={id: panel for id, panel in panels.items() if panel},
+    )
+
+
+def build_map(result: Result) -> folium.Map:
+    """The map alone, to show in a notebook, save, or add to."""
+    from siting.report.page.folium_map import PlanMap
+
+    return PlanMap(map_data(result, dots_of(result)))

@@ -1,0 +1,1 @@
+"""The sections beneath a page's map."""

@@ -1,0 +1,191 @@
+"""The sections of a comparison's page. Each is None when it has nothing to show."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from siting.model.comparison import Compared, Difference, Figures, Part
+from siting.report.map.dots import FEWEST_IN_PUBLIC, Dots
+from siting.report.page.charts import Line, Mark, line_chart, percent, plain
+from siting.report.page.markup import folded, joined, lede, table, tag, with_bar, with_small
+from siting.report.page.panel import Panel
+from siting.report.words import comparison as words
+from siting.report.words.figures import change, figure
+from siting.report.words.formats import counted, format_share, format_travel, spaced, travel_noun
+
+MOST_GROUPS = 500
+OTHERS_PER_TABLE = 3  # beside the first plan; more would not fit a sheet of paper
+
+
+def figure_tables(compared: Compared) -> dict[str, Markup]:
+    """By the accidents that they are of; the first leads the page."""
+    return {
+        title: _figure_table(compared, title, figures)
+        for title, figures in words.cases(compared).items()
+    }
+
+
+def planning_data(tables: dict[str, Markup]) -> Panel | None:
+    if len(tables) < 2:
+        return None
+    title, html = list(tables.items())[1]
+    said = lede("The sites were chosen for these accidents, so these figures tend to flatter them.")
+    return Panel(title, said + html)
+
+
+def curves(compared: Compared) -> Panel:
+    unit, radius = compared.first.travel.unit, compared.basis.radius
+    noun, scale, symbol = travel_noun(unit), 1.0, unit
+    if unit == "m" and compared.curve_travel[-1] >= 2000:
+        scale, symbol = 1000.0, "km"
+    marks = (compared.curve_travel / scale).tolist()
+    guides = [Mark(spaced(radius), radius.value / scale)] if radius else []
+    shares = {standing.entry.name: standing.curve for standing in compared.standings}
+    first = compared.standings[0]
+    gains = {name: 100 * (curve - first.curve) for name, curve in shares.items()}
+    charts = [
+        line_chart(
+            title,
+            [Line(name, marks, curve.round(9).tolist()) for name, curve in lines.items()],
+            f"{noun.capitalize()} from the serving unit ({symbol})",
+            y_format=y_format,
+            marks=guides,
+        )
+        for title, lines, y_format in (
+            (f"Share within each {noun}", shares, percent),
+            (f"Change from {first.entry.name}, in percentage points", gains, plain),
+        )
+    ]
+    said = f"Of {words.accidents_phrase(compared)}. The higher curve serves more of them."
+    if compared.basis.busy or compared.basis.backup > 1:
+        said += " The curves follow the nearest unit alone, with no backup and none busy."
+    return Panel(f"Cover at every {noun}", lede(said) + tag("div", *charts, class_="charts"))
+
+
+def gains_and_losses(compared: Compared) -> Panel | None:
+    changes = {s.entry.name: s.leading.change for s in compared.standings if s.leading.change}
+    if not changes:
+        return None
+    unit, first = compared.first.travel.unit, compared.first.name
+
+    def part(some: Part) -> Any:
+        if not some.accidents:
+            return "none"
+        if compared.basis.public and some.accidents < FEWEST_IN_PUBLIC:
+            return f"under {FEWEST_IN_PUBLIC} accidents"
+        under = counted(some.accidents, "accident")
+        if some.mean_change is not None:
+            way = "nearer" if some.mean_change < 0 else "farther"
+            under += f", {format_travel(abs(some.mean_change), unit)} {way} on average"
+        return with_small(format_share(some.share), under)
+
+    def noise(difference: Difference | None, name: str) -> Any:
+        if difference is None:
+            return "n/a"
+        verdict = words.VERDICTS[difference.verdict].capitalize()
+        if difference.verdict == "same":
+            return verdict
+        spread = words.interval(difference, name, unit).replace("-", words.MINUS)
+        return with_small(tag("b", verdict) if difference.verdict == "clear" else verdict, spread)
+
+    parts = {"nearer": "Nearer to a unit", "farther": "Farther from one"}
+    tested = {"mean": f"Change in mean {travel_noun(unit)}"}
+    if compared.basis.radius:
+        parts |= {"newly_covered": "Newly covered", "no_longer_covered": "No longer covered"}
+        tested = {"covered": "Change in cover"} | tested
+    who = [[name, *(part(getattr(moved, key)) for key in parts)] for name, moved in changes.items()]
+    sure = [
+        [name, *(noise(getattr(moved, key), key) for key in tested)]
+        for name, moved in changes.items()
+    ]
+    html = [
+        lede(f"Each of {words.accidents_phrase(compared)}, against how {first} serves it."),
+        table("Who gains and who loses", ["Plan", *parts.values()], who),
+        tag("h3", "Is the difference more than chance?"),
+        lede(
+            "Another period would bring other accidents. Drawing from these ones again and again, "
+            "alike for every plan (a paired bootstrap), gives the range that holds the change 19 "
+            "times in 20. A range that leaves out zero is larger than sampling noise."
+        ),
+        table("Differences and sampling noise", ["Plan", *tested.values()], sure),
+    ]
+    return Panel("Who gains and who loses", joined(html))
+
+
+def groups(compared: Compared) -> Panel | None:
+    first, grouping = compared.standings[0], compared.first.leading.accidents.groups
+    fewest = FEWEST_IN_PUBLIC if compared.basis.public else 0
+    large = [group for group in first.leading.groups if group.accidents >= fewest]
+    if grouping is None or not large:
+        return None
+    by_name = [{g.name: g.metrics for g in s.leading.groups} for s in compared.standings]
+    titles, unit = words.figure_titles(compared), compared.first.travel.unit
+
+    def part(name: str, plans: list[int]) -> Markup:
+        rows = [
+            [g.name, f"{g.accidents:,}", *_cells([by_name[p][g.name] for p in plans], name, unit)]
+            for g in large[:MOST_GROUPS]
+        ]
+        heads = [grouping.title, "Accidents", *(compared.standings[p].entry.name for p in plans)]
+        return table(f"{titles[name]} by {grouping.title}", heads, rows)
+
+    def of_figure(name: str) -> Markup:
+        others = range(1, len(by_name))
+        starts = range(0, len(others), OTHERS_PER_TABLE)
+        return joined(part(name, [0, *others[at : at + OTHERS_PER_TABLE]]) for at in starts)
+
+    leading, *rest = (name for name in titles if name in ("covered", "mean", "max"))
+    said = f"{titles[leading]}, on {words.accidents_phrase(compared)}."
+    said += f" Those that {first.entry.name} serves worst come first."
+    if left_out := len(first.leading.groups) - len(large[:MOST_GROUPS]):
+        said += f" comparison.json has {counted(left_out, 'more group')}."
+    more = [folded(titles[name], of_figure(name)) for name in rest]
+    return Panel(f"By {grouping.title}", joined([lede(said), of_figure(leading), *more]))
+
+
+def basis(compared: Compared) -> Panel:
+    html = [
+        tag("ul", *(tag("li", said) for said in words.assumptions(compared))),
+        tag("h3", "To make this report again"),
+        tag("pre", compared.command),
+        folded(
+            "Each plan's own command",
+            joined(tag("pre", s.entry.command) for s in compared.standings),
+        ),
+    ]
+    return Panel("What this rests on", joined(html))
+
+
+def map_note(compared: Compared, dots: Dots) -> str:
+    notes = ["The maps show the planning accidents."] if compared.first.held_out else []
+    if dots.cell_m:
+        notes.append("A cell has the change that most of its accidents see.")
+    if compared.basis.public:
+        notes.append(
+            f"Cells and new sites with under {FEWEST_IN_PUBLIC} accidents are left out, and other "
+            "new sites are drawn up to 400 m from where they stand."
+        )
+    return " ".join(notes)
+
+
+def _figure_table(compared: Compared, title: str, figures: Sequence[Figures]) -> Markup:
+    titles, unit = words.figure_titles(compared), compared.first.travel.unit
+    entries, metrics = [s.entry for s in compared.standings], [each.metrics for each in figures]
+    columns = [
+        [entry.name for entry in entries],
+        [with_small(f"{len(entry.sites):,}", words.units_split(entry)) for entry in entries],
+        *(_cells(metrics, name, unit) for name in titles),
+    ]
+    return table(title, ["Plan", "Units", *titles.values()], zip(*columns, strict=True))
+
+
+def _cells(metrics: Sequence[Any], name: str, unit: str) -> list[Any]:
+    """One figure for each plan, with its change from the first beneath."""
+    cells: list[Any] = []
+    for own in metrics:
+        text = figure(own, name, unit)
+        shown = with_bar(text, own.covered) if name == "covered" else text
+        moved = change(metrics[0], own, name, unit) if cells else ""
+        cells.append(with_small(shown, moved))
+    return cells

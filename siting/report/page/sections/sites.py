@@ -1,0 +1,135 @@
+"""The tables of sites. Each section is None when the plan has nothing to put in it."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from siting.model.result import Result
+from siting.report.map.dots import FEWEST_IN_PUBLIC
+from siting.report.map.site_figures import SiteFigures, site_figures, site_labels
+from siting.report.page.markup import joined, lede, table, tag, with_bar, with_small
+from siting.report.page.panel import Panel
+from siting.report.words.figures import change, figure, figure_titles, on_which
+from siting.report.words.formats import format_share, format_weight
+
+MOST_ROWS = 500
+
+
+def sites(result: Result) -> Panel:
+    scenario, unit, main = result.scenario, result.metrics.unit, _main_figure(result)
+    titles, names, each = figure_titles(result), _names(result), site_figures(result)
+    closing = {step.site: step for step in result.insights.closing}
+    busiest = max((figures.accidents for figures in each if figures), default=0) or 1
+    wanted = {
+        "accidents": "Accidents served",
+        "weight": scenario.weight is not None and "Weight",
+        "load": scenario.capacity is not None and "Load against capacity",
+        "cost": result.sites.cost is not None and "Cost",
+        **{name: titles.get(name) for name in ("covered", "mean", "max")},
+        "closing": len(closing) > 1
+        and f"Change in {'cover' if scenario.radius else 'mean'} if it closes",
+        "position": not scenario.public and "Latitude, longitude",
+    }
+    heads = {name: head for name, head in wanted.items() if head}
+
+    def cells(row: int) -> list[Any]:
+        said = {"position": position(result.sites.lonlat[row])}
+        if (figures := each[row]) is None:
+            said["accidents"] = f"under {FEWEST_IN_PUBLIC}"
+        else:
+            said |= _cells(figures, busiest, unit)
+        if figures and (step := closing.get(row)):
+            said["closing"] = change(result.metrics, step, main, unit)
+            if step.unreachable > result.metrics.unreachable:
+                cut_off = f"{format_share(step.unreachable)} unserved"
+                said["closing"] = with_small(said["closing"], cut_off)
+        return [names[row], *(said.get(name, "") for name in heads)]
+
+    placed = result.optimality is not None and not result.sites.existing.all()
+    notes = {
+        f"These are the first {MOST_ROWS}; sites.csv has them all.": len(each) > MOST_ROWS,
+        "Each new site is a place to search around, not an address.": (
+            placed and result.study.candidates is None
+        ),
+        "Existing units come last, with square markers.": placed and result.sites.existing.any(),
+        "The change if one closes is that of the whole plan.": "closing" in heads,
+    }
+    rows = map(cells, np.argsort(result.sites.existing, kind="stable")[:MOST_ROWS].tolist())
+    said = " ".join(note for note, applies in notes.items() if applies) + on_which(result)
+    listing = table("Sites", ["Unit", *heads.values()], rows)
+    return Panel("The sites", joined([lede(said) if said else None, listing]))
+
+
+def opening_order(result: Result) -> Panel | None:
+    steps, main, unit = result.insights.opening, _main_figure(result), result.metrics.unit
+    if len(steps) < 2:
+        return None
+    titles = {name: head for name, head in figure_titles(result).items() if hasattr(steps[0], name)}
+    # With units closed, what the first one adds to is not among the figures.
+    nothing = SimpleNamespace(covered=None if len(result.closed) else 0.0, mean=None)
+    start = nothing if len(result.closed) else result.insights.before or nothing
+    names, rows = _names(result), []
+    for order, (earlier, step) in enumerate(
+        zip([start, *steps], steps[:MOST_ROWS], strict=False), 1
+    ):
+        so_far = {name: figure(step, name, unit) for name in titles}
+        if step.covered is not None:
+            so_far["covered"] = with_bar(so_far["covered"], step.covered)
+        rows.append([names[step.site], order, change(earlier, step, main, unit), *so_far.values()])
+    heads = ["Unit", "Order", "Gain" if main == "covered" else "Change in mean", *titles.values()]
+    cut = f" These are the first {len(rows)}." if len(rows) < result.new_units else ""
+    said = lede(f"{result.insights.opening_rule}{cut}{on_which(result)}")
+    return Panel("The order in which to open them", said + table("Opening order", heads, rows))
+
+
+def closures(result: Result) -> Panel | None:
+    closed, moved_to, names = result.closed, dict(result.moves), _names(result)
+    if not len(closed):
+        return None
+    rows = []
+    for row in range(len(closed)):
+        if (to := moved_to.get(row)) is None:
+            name, fate = closed.names[row] or f"Existing unit {closed.ids[row]}", "closes"
+        else:
+            where = "" if result.scenario.public else f" to {position(result.sites.lonlat[to])}"
+            name, fate = names[to], f"moves{where}"
+        rows.append([name, position(closed.lonlat[row]), fate])
+    title = "Units that move" if len(moved_to) == len(closed) else "Units that close or move"
+    return Panel(title, table(title, ["Unit", "Now at", "In the plan"], rows))
+
+
+def position(lonlat: Any) -> str:
+    """Latitude first, as map searches want it."""
+    return f"{lonlat[1]:.5f}, {lonlat[0]:.5f}"
+
+
+def _cells(figures: SiteFigures, busiest: int, unit: str) -> dict[str, str]:
+    said = {name: figure(figures, name, unit) for name in ("covered", "mean", "max")}
+    said |= {"accidents": f"{figures.accidents:,}", "weight": format_weight(figures.weight)}
+    if figures.cost is not None:
+        said["cost"] = f"{figures.cost:,.12g}"
+    if figures.load is None:
+        said["accidents"] = with_bar(said["accidents"], figures.accidents / busiest)
+    elif figures.capacity:
+        used = f"{format_weight(figures.load)} of {format_weight(figures.capacity)}"
+        said["load"] = with_bar(used, figures.load / figures.capacity)
+    else:
+        said["load"] = format_weight(figures.load)
+    return said
+
+
+def _names(result: Result) -> list[Markup]:
+    """Each site's marker, which leads to it on the map, and its name."""
+    sites, named = result.sites, []
+    for row, label in enumerate(site_labels(sites)):
+        kind = "pin existing" if sites.existing[row] else "pin"
+        hint = f"Show {sites.names[row]} on the map"
+        pin = tag("button", label, class_=kind, data_site=sites.ids[row], aria_label=hint)
+        named.append(tag("span", pin, sites.names[row], class_="named"))
+    return named
+
+
+def _main_figure(result: Result) -> str:
+    return "covered" if result.scenario.radius else "mean"

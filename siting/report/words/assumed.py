@@ -1,0 +1,81 @@
+"""What a plan's figures take for granted. Plain text: callers escape it."""
+
+from siting.model.result import Result
+from siting.model.scenario import Scenario
+from siting.report.words.formats import format_amount
+from siting.report.words.naming import typed_option
+
+METHODS = {
+    "given": "The sites were given, and only measured.",
+    "kmeans": "Sites are k-means centres, which make the sum of squared distances small.",
+    "cover": "Sites are chosen for cover within the radius; ties go towards less mean travel.",
+    "median": "Sites are chosen for the least mean travel.",
+    "center": "Sites are chosen for the least worst travel.",
+    "divisive": "Sites are the centres of clusters made by repeated splitting.",
+    "em": "Sites are the means of a Gaussian mixture fitted by EM.",
+}
+
+
+def assumptions(result: Result) -> list[str]:
+    """What the figures take for granted, a sentence each."""
+    scenario, accidents = result.scenario, result.accidents
+    method = scenario.chosen_method
+    said = [
+        result.travel,
+        *filter(None, [limit_note(scenario)]),
+        *serving(scenario),
+        weighting(scenario),
+        METHODS.get(method, f"Sites are the centres of clusters made by {method} linkage."),
+    ]
+    placed = result.optimality and not result.sites.existing.all()
+    if placed and result.optimality and result.optimality.among != "candidates":
+        said.append("A new site is a place to search around, not an address.")
+    if result.optimality and result.sites.existing.any():
+        said.append(f"The {'other ' * bool(len(result.closed))}existing units stay where they are.")
+    if scenario.each and accidents.groups:
+        said.append(f"The target must hold in every group by {accidents.groups.title}.")
+    if accidents.period:
+        said.append("The accidents date from {} to {}.".format(*accidents.period))
+    if result.insights.holdout and result.optimality:
+        said.append("The held-out accidents had no part in choosing the sites.")
+    said.append("Future accidents are taken to happen where past ones did.")
+    return said
+
+
+def limit_note(scenario: Scenario, period: tuple[object, object] | None = None) -> str:
+    """The limit that a headline's figure holds under, where it does not name it."""
+    if (capacity := scenario.capacity) is None:
+        return f"Each unit is out {scenario.busy} of the time." if scenario.busy else ""
+    if isinstance(capacity, str):
+        most = f"its {capacity}, counted in {scenario.load or 'accidents'},"
+    else:
+        noun = "accident" if capacity == 1 else "accidents"
+        most = f"{format_amount(capacity)} {f'in {scenario.load}' if scenario.load else noun}"
+    dates = " ({} to {})".format(*period) if period else ""
+    return f"A unit takes at most {most} over the input's whole period{dates}."
+
+
+def serving(scenario: Scenario) -> list[str]:
+    """Which unit serves an accident, and when it counts as covered."""
+    if scenario.capacity is not None:
+        said = ["Each accident is served by one unit with room, which may not be its nearest."]
+    else:
+        free = "" if scenario.busy else ", which is taken to be free"
+        said = [f"Each accident is served by its nearest unit{free}."]
+    if scenario.backup > 1:
+        said.append(f"An accident is covered only when {scenario.backup} units are near enough.")
+    if scenario.busy:
+        said.append(
+            "Units are busy independently of each other, and cover is expected cover; "
+            "travel is from the nearest unit, free or not."
+        )
+    return said
+
+
+def weighting(scenario: Scenario) -> str:
+    if scenario.weight is None:
+        return "Every accident counts the same."
+    rule, _, scale = typed_option("weight", scenario.weight).partition(":")
+    if scale:
+        rule += f" ({scale.replace('=', ' ').replace(',', ', ')})"
+    return f"Accidents are weighted by {rule}; shares, means and percentiles are of that weight."

@@ -1,0 +1,99 @@
+"""How far from perfect a plan can be, in a sentence. Bounds are rounded so that they still hold."""
+
+import math
+
+from siting.model.result import Optimality, Result
+from siting.report.words.formats import counted, format_amount, format_share, travel_noun
+
+NEARLY_ALL = 0.999999
+AMONG = {"candidates": " from these candidates", "road sites": " from the road sites considered"}
+
+
+def proof(result: Result) -> str:
+    """Empty where nothing was chosen, and for clusters, which aim at no figure of service."""
+    optimality, scenario = result.optimality, result.scenario
+    if optimality is None:
+        return ""
+    if not (result.new_units or scenario.move or scenario.close or scenario.budget):
+        needless = result.met and scenario.target is not None
+        return "0 new units: the existing ones already meet the target." if needless else ""
+    if optimality.bound is None:
+        searched = scenario.chosen_method in ("cover", "median", "center")
+        return "This is the best plan found; a better one may exist." if searched else ""
+    if optimality.objective in ("units", "cost"):
+        return _least_outlay(result, optimality, optimality.bound)
+    return _best_service(result, optimality, optimality.bound)
+
+
+def highest_cover(result: Result) -> str:
+    """The most that could be covered when the target is missed, unless `proof` says it."""
+    highest = result.shortfall.highest_cover if result.shortfall else None
+    optimality = result.optimality
+    if highest is None or highest > NEARLY_ALL:
+        return ""
+    if optimality and optimality.objective == "covered" and optimality.bound == highest:
+        return ""
+    if math.isclose(highest, result.metrics.covered or 0):
+        return f"No {_rival(result)} can reach more than this one's {format_share(highest)}."
+    return f"No {_rival(result)} can reach more than {_rounded_up(highest)}."
+
+
+def new_units(result: Result, count: int) -> str:
+    return counted(count, "new unit" if len(result.study.existing) else "unit")
+
+
+def _least_outlay(result: Result, optimality: Optimality, bound: float) -> str:
+    among = AMONG.get(optimality.among, "")
+    goal = "" if result.met else " for what can be reached"
+    if optimality.objective == "cost":
+        cost = f"A cost of {format_amount(optimality.value)}{goal}"
+        if optimality.proven:
+            return f"{cost}, and no plan{among} can do it for less."
+        least = math.floor(bound) if bound >= 100 else math.floor(bound * 1e4) / 1e4
+        return f"{cost}; no plan{among} can do it for under {format_amount(least)}."
+    units, least = new_units(result, result.new_units) + goal, math.ceil(bound)
+    if optimality.proven:
+        return f"{units}, and no plan{among} can do it with fewer."
+    if least < 1:
+        return f"{units}; fewer might do."
+    return f"{units}; at least {least:,} {'is' if least == 1 else 'are'} needed{among}."
+
+
+def _rival(result: Result) -> str:
+    """The plans that a bound speaks of."""
+    scenario, optimality = result.scenario, result.optimality
+    if scenario.budget:
+        means = " within this budget"
+    elif scenario.move or scenario.close:
+        means = " within these limits"
+    elif optimality and optimality.objective not in ("units", "cost"):
+        means = f" of {new_units(result, result.new_units)}"
+    else:
+        means = ""
+    return f"plan{means}{AMONG.get(optimality.among, '') if optimality else ''}"
+
+
+def _rounded_up(share: float) -> str:
+    ceiling = next(
+        up for digits in (3, 6) if (up := math.ceil(share * 10**digits) / 10**digits) < 1
+    )
+    return format_share(ceiling) if ceiling <= 0.999 else f"{ceiling:.4%}"
+
+
+def _best_service(result: Result, optimality: Optimality, bound: float) -> str:
+    scenario, plan = result.scenario, _rival(result)
+    data = " of the planning accidents" if result.insights.holdout else ""
+    if optimality.objective == "covered":
+        reach = "expect to reach" if scenario.busy else "reach"
+        if optimality.proven:
+            return f"No {plan} can {reach} more{data}: this is proven."
+        if bound > NEARLY_ALL:
+            return f"Another {plan} might {reach} more{data}."
+        return f"No {plan} can {reach} more than {_rounded_up(bound)}{data}."
+    noun = travel_noun(result.metrics.unit)
+    figures = {"total": f"mean {noun}", "max": f"worst {noun}", "wcss": "sum of squares"}
+    figure = figures[optimality.objective] + data
+    if optimality.proven:
+        return f"No {plan} has a lower {figure}: this is proven."
+    gap = math.ceil((1 - bound / optimality.value) * 1e4) / 1e4 if optimality.value else 0
+    return f"No {plan} can lower the {figure} by more than {max(gap, 1e-4):.2%}."
