@@ -14,7 +14,6 @@ import pyarrow as pa
 from playwright.sync_api import sync_playwright
 
 import siting
-import siting.report.page.folium_map  # so that folium's import is not counted as making the page
 from benchmarks.harness import DATA, SCRATCH, header, row
 from siting.model.places import Accidents
 from siting.planning.measure import serve

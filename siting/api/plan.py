@@ -89,7 +89,7 @@ class Plan:
     @cached_property
     def assignments(self) -> pandas.DataFrame:
         """A row per accident used, with the input's index if it had one."""
-        from siting.report.files.plan import assignment_table
+        from siting.report.files.tables import assignment_table
 
         table = assignment_table(self.result).to_pandas()
         index = self.result.accidents.index

@@ -12,7 +12,7 @@ from siting.model.errors import InputError
 from siting.model.measures import Service
 from siting.model.study import InputFile, Skipped
 from siting.report.files import tables
-from siting.report.files.plan import folder_name, save_plan
+from siting.report.files.plan import check_folder, folder_name, save_plan
 from siting.report.files.record import plan_record
 from tests.builders import haversine_m
 from tests.measured import measured
@@ -49,6 +49,17 @@ def test_the_files_agree_with_the_textbook_distance(tmp_path, monkeypatch):
     assert float(first["weight"]) == pytest.approx(weights[metres.argmin(axis=1) == 0].sum())
     assert "[-2.0000000,53.0000000]" in (folder / "sites.geojson").read_text()
     assert len(json.loads((folder / "areas.geojson").read_text())["features"]) == 2
+
+
+def test_the_early_check_knows_every_file_that_a_plan_writes(tmp_path):
+    result = measured(POINTS, SITES, held_out=POINTS[:9], holdout="2024")
+    written = list(save_plan(result, tmp_path / "out").glob("[!.]*"))
+    assert len(written) == 8
+    for path in written:
+        (mine := tmp_path / path.name).mkdir()
+        (mine / path.name).touch()
+        with pytest.raises(InputError, match=f"{path.name} is in the way"):
+            check_folder(result.scenario, mine)
 
 
 def test_a_site_at_zero_is_written_in_plain_decimals(tmp_path):

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from siting.model.errors import InputError
-from siting.report.files import folder as folders
-from siting.report.files.folder import MANIFEST, write_folder
+from siting.report.files.folder import LOCK, MANIFEST, WORK, check_room, write_folder
 
 OLD = {"plan.json": "old", "report.html": "old", "holdout.csv": "old", "plans/a/sites.csv": "old"}
 NEW = {"plan.json": "new", "report.html": "new", "sites.csv": "new"}
@@ -27,7 +26,9 @@ def writing(files, pause=0):
 
 
 def held(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    paths = (
+        path for path in folder.rglob("*") if path.is_file() and path.name not in (MANIFEST, LOCK)
+    )
     return {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
 
 
@@ -61,34 +62,32 @@ def test_a_full_disk_leaves_the_earlier_result(out, mine):
     assert list(out.parent.iterdir()) == [out]
 
 
-def test_a_first_run_that_fails_leaves_no_folder(tmp_path):
+def test_a_first_run_that_fails_leaves_no_file(tmp_path):
     with pytest.raises(InputError):
         write_folder(tmp_path / "out", full_disk)
-    assert not list(tmp_path.iterdir())
+    assert not held(tmp_path)
 
 
 def stop_at_rename(patch, number, stop):
-    calls, rename = count(1), Path.rename
-    patch.setattr(folders, "_exchange", lambda *_: False)
-    patch.setattr(
-        Path, "rename", lambda *paths: stop() if next(calls) == number else rename(*paths)
-    )
+    calls, rename = count(1), os.renames
+    patch.setattr(os, "renames", lambda *paths: stop() if next(calls) == number else rename(*paths))
 
 
-@pytest.mark.parametrize("number", range(1, 11))
+@pytest.mark.parametrize("number", range(1, 10))
 def test_a_file_open_elsewhere_undoes_every_move(out, monkeypatch, number):
     def refuse():
         raise PermissionError(errno.EACCES, "In use")
 
+    (out / "report.html").write_text("with my notes")
     stop_at_rename(monkeypatch, number, refuse)
     with pytest.raises(InputError, match="In use"):
         write_folder(out, writing(NEW))
-    assert held(out) == OLD
+    assert held(out) == OLD | {"report.html": "with my notes"}
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork, to die at a chosen moment")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("number", [1, 3, 6, 8, 10])
+@pytest.mark.parametrize("number", [1, 2, 5, 7, 9])
 def test_a_kill_between_moves_passes_for_no_result_and_is_undone_next_time(out, number):
     def die():
         stop_at_rename(pytest.MonkeyPatch(), number, lambda: os._exit(9))
@@ -98,7 +97,8 @@ def test_a_kill_between_moves_passes_for_no_result_and_is_undone_next_time(out, 
     process.start()
     process.join()
     assert process.exitcode == 9
-    assert held(out) == OLD or "plan.json" not in held(out)
+    shown = {name: text for name, text in held(out).items() if not name.startswith(WORK)}
+    assert shown == OLD or ("plan.json" not in shown and len(set(shown.values())) <= 1)
     with pytest.raises(InputError):
         write_folder(out, full_disk)
     assert held(out) == OLD
@@ -116,6 +116,22 @@ def test_someone_elses_file_in_the_way_stops_the_run(out):
     with pytest.raises(InputError, match=r"sites\.csv is in the way"):
         write_folder(out, writing(NEW))
     assert held(out) == OLD | {"sites.csv": "mine"}
+
+
+def test_a_clash_is_known_before_anything_is_written(out):
+    check_room(out, NEW)
+    check_room(out / "not" / "yet", NEW)
+    (out / "sites.csv").write_text("mine")
+    for folder, names, message in [
+        (out, NEW, "is in the way"),
+        (out, ["comparison.json"], "holds a plan"),
+        (out / "sites.csv", NEW, "is a file"),
+        (out / "sites.csv" / "below", NEW, "not a folder"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            check_room(folder, names)
+    assert held(out) == OLD | {"sites.csv": "mine"}
+    assert not (out / "not").exists()
 
 
 def test_an_edited_file_is_kept_under_another_name(out):

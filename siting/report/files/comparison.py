@@ -8,7 +8,7 @@ import siting
 from siting.model.comparison import MEASURING_OPTIONS, Compared, Figures, Standing
 from siting.model.folder_format import COMPARISON_FILE, FORMAT, PAGE_FILE
 from siting.model.result import Result
-from siting.report.files.folder import write_folder
+from siting.report.files.folder import check_room, write_folder
 from siting.report.files.plan import (
     default_folder,
     folder_name,
@@ -60,6 +60,11 @@ def save_comparison(
         identity = [record["basis"], record["plans"]]
         folder = default_folder(compared.name, None if compared.basis.name else identity)
     return write_folder(folder, write, inputs)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse before the plans are made a folder that `save_comparison` would refuse after."""
+    check_room(folder, [PAGE_FILE, COMPARISON_FILE])
 
 
 def _plan(standing: Standing) -> Record:

@@ -15,14 +15,15 @@ from siting.model.folder_format import ASSIGNMENTS_FILE, HOLDOUT_FILE, PAGE_FILE
 from siting.model.places import SITE_DECIMALS
 from siting.model.result import Result
 from siting.model.scenario import OPTIONS, Scenario
-from siting.report.files.folder import write_folder
+from siting.report.files.folder import check_room, write_folder
 from siting.report.files.record import Record, plan_record, scenario_record, site_records
-from siting.report.files.tables import assignment_table as assignment_table
-from siting.report.files.tables import holdout_table, skipped_table, write_csv
+from siting.report.files.tables import assignment_table, holdout_table, skipped_table, write_csv
 from siting.report.words.naming import plan_name
 
 MAPS = Path("maps")
 MOST_NAME_BYTES = 100
+SITES_CSV, SITES_GEOJSON = "sites.csv", "sites.geojson"
+AREAS_FILE, SKIPPED_FILE = "areas.geojson", "skipped.csv"
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 
@@ -31,7 +32,16 @@ def save_plan(result: Result, folder: Path | None = None) -> Path:
     scenario = result.scenario
     if folder is None:
         folder = default_folder(plan_name(scenario), None if scenario.name else identity(result))
-    return write_folder(Path(folder), lambda new: write_plan(result, new), input_paths(scenario))
+    return write_folder(folder, lambda new: write_plan(result, new), input_paths(scenario))
+
+
+def check_folder(scenario: Scenario, folder: Path | None = None) -> None:
+    """Refuse before the search a folder that `save_plan` would refuse after it."""
+    names = [PAGE_FILE, PLAN_FILE, SITES_CSV, SITES_GEOJSON, AREAS_FILE, ASSIGNMENTS_FILE]
+    names += [SKIPPED_FILE] if scenario.holdout is None else [SKIPPED_FILE, HOLDOUT_FILE]
+    if folder is None:  # with no --name the tag awaits the inputs' contents; any new one will do
+        folder = default_folder(plan_name(scenario), None if scenario.name else "new")
+    check_room(folder, names, input_paths(scenario))
 
 
 def write_plan(result: Result, folder: Path) -> None:
@@ -42,8 +52,8 @@ def write_plan(result: Result, folder: Path) -> None:
         tables = beside.submit(_write_tables, result, folder)
         write_text(folder / PAGE_FILE, render_page(result))
         sites = site_records(result)
-        _write_features(folder / "sites.geojson", sites, [_point(site) for site in sites])
-        _write_features(folder / "areas.geojson", sites, list(service_areas(result)))
+        _write_features(folder / SITES_GEOJSON, sites, [_point(site) for site in sites])
+        _write_features(folder / AREAS_FILE, sites, service_areas(result))
         write_record(folder / PLAN_FILE, plan_record(result))
         tables.result()
 
@@ -91,9 +101,9 @@ def _tag(identity: Any) -> str:
 
 def _write_tables(result: Result, folder: Path) -> None:
     sites = [site | _degrees(site) for site in site_records(result)]
-    write_csv(folder / "sites.csv", pa.Table.from_pylist(sites))
+    write_csv(folder / SITES_CSV, pa.Table.from_pylist(sites))
     write_csv(folder / ASSIGNMENTS_FILE, assignment_table(result))
-    write_csv(folder / "skipped.csv", skipped_table(result.study.intake))
+    write_csv(folder / SKIPPED_FILE, skipped_table(result.study.intake))
     if (holdout := holdout_table(result)) is not None:
         write_csv(folder / HOLDOUT_FILE, holdout)
 

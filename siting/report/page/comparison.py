@@ -11,8 +11,7 @@ from siting.report.map.data import map_data, plan_data
 from siting.report.map.dots import Dots, dots_of
 from siting.report.map.packing import pack
 from siting.report.map.public import without_positions
-from siting.report.page.assets import render
-from siting.report.page.folium_map import embedded
+from siting.report.page.assets import embedded_map, render
 from siting.report.page.sections import comparison as sections
 from siting.report.words import comparison as words
 
@@ -50,7 +49,7 @@ def render_comparison(compared: Compared) -> str:
             "notices": [without_positions(first, notice) for notice in compared.notices],
         },
         map_note=sections.map_note(compared, dots),
-        maps=[embedded("left"), embedded("right")],
+        maps=[embedded_map("left"), embedded_map("right")],
         data={
             "map": map_data(first, dots),
             "others": [plan_data(other, dots) | _changes(first, other, dots) for other in others],

@@ -1,21 +1,10 @@
 """The folium map that a plan is drawn on."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import folium
-from markupsafe import Markup
 
 from siting.report.page.assets import data_block, map_scripts, map_styles
-
-
-@dataclass(frozen=True)
-class Embedded:
-    """A folium map in pieces, to go in a page of ours after `map_scripts`."""
-
-    element: Markup
-    script: Markup
-    variable: str
 
 
 class PlanMap(folium.Map):
@@ -57,11 +46,11 @@ class Verbatim(folium.Element):
         return self.text
 
 
-def embedded(name: str) -> Embedded:
-    """An empty map, named in letters and digits so that the same plan gives the same page."""
+def empty_map(name: str) -> tuple[str, str, str]:
+    """Its element, its script and its variable, which `name` keeps the same from run to run."""
     empty = PlanMap()
     empty._id = name
     empty.glyphicons_css = ""
     empty.render()
     figure: Any = empty.get_root()
-    return Embedded(Markup(figure.html.render()), Markup(figure.script.render()), empty.get_name())
+    return figure.html.render(), figure.script.render(), empty.get_name()

@@ -8,7 +8,7 @@ from siting.model.result import Result
 from siting.report.map.data import map_data
 from siting.report.map.dots import dots_of
 from siting.report.page.answer import callouts, remarks, tiles
-from siting.report.page.assets import render
+from siting.report.page.assets import embedded_map, render
 from siting.report.page.sections import accidents as sections
 from siting.report.page.sections import explain
 from siting.report.page.sections import sites as site_sections
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 def render_page(result: Result) -> str:
     """One HTML file that needs no network, but for the street map beneath the plan."""
-    from siting.report.page.folium_map import embedded
-
     dots, public = dots_of(result), result.scenario.public
     explained = [p for p in explain.panels(result) if not (public and p.data is not None)]
     panels = {
@@ -50,7 +48,7 @@ def render_page(result: Result) -> str:
         remarks=remarks(result),
         tiles=tiles(result),
         callouts=callouts(result),
-        map=embedded("plan"),
+        map=embedded_map("plan"),
         map_data=map_data(result, dots),
         what_if=what_if_data(result, dots),
         what_if_rows=rows | figure_titles(result),
