@@ -1,27 +1,19 @@
 """Move sites towards the accidents they serve, without letting any covered one go.
 
-Points are in space, in metres, on a sphere about the origin or, with curvature 0, in the plane
-z = 0. Each site works in the stereographic plane that touches the surface where it stands.
+Each site works in the stereographic plane that touches the surface where it stands.
 """
 
 import numpy as np
 
 from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Bools, Floats, Ints
+from siting.solvers.groups import grouped
+from siting.solvers.surface import tangents
 
 STEPS = 6
 MOST_TAUT = 24  # tethers that one move may run into
 ON_TOP_M = 0.05  # an accident this near gives no direction
-SLACK_M = 1e-4
-
-
-def tangents(sites: Floats, curvature: float) -> tuple[Floats, Floats, Floats]:
-    """At each site, two directions along the surface and the one out of it."""
-    up = sites * curvature if curvature else np.tile([0.0, 0.0, 1.0], (len(sites), 1))
-    east = np.cross(up, np.eye(3)[np.abs(up).argmin(axis=1)])
-    east /= np.linalg.norm(east, axis=1, keepdims=True)
-    north = np.cross(up, east)
-    return east, north, up
+STRETCH_M = 1e-4  # by which a tether may be too long
 
 
 def draw_in(
@@ -32,9 +24,8 @@ def draw_in(
 
     A site that cannot be that near to all of those stays where it is.
     """
-    order = np.argsort(site_of, kind="stable")
-    starts = np.searchsorted(site_of[order], np.arange(len(sites) + 1))
-    points, weight, tethered = points[order], weight[order], tethered[order]
+    order, starts = grouped(site_of, len(sites))
+    points, weight, tethered = points.take(order, axis=0), weight[order], tethered[order]
     east, north, up = tangents(sites, curvature)
     bend, moves = curvature**2 / 4, np.zeros((len(sites), 2))
 
@@ -123,7 +114,7 @@ def _nearest_allowed(discs: Floats, goal_x: float, goal_y: float) -> tuple[float
 @kernel
 def _most_strained(discs: Floats, x: float, y: float) -> int:
     """The disc that the point lies farthest outside of, or -1."""
-    worst, found = SLACK_M, -1
+    worst, found = STRETCH_M, -1
     for row in range(len(discs)):
         beyond = np.sqrt((discs[row, 0] - x) ** 2 + (discs[row, 1] - y) ** 2) - discs[row, 2]
         if beyond > worst:

@@ -15,7 +15,8 @@ from siting.solvers.maxcover.heaviest import Appraisal, heaviest_discs
 from siting.solvers.maxcover.hilbert import hilbert_order
 from siting.solvers.maxcover.terrain import Pool
 from siting.solvers.setcover.discs import Discs
-from siting.solvers.tether import draw_in, tangents
+from siting.solvers.surface import SLACK_M, scattered, thinned
+from siting.solvers.tether import draw_in
 from siting.travel.straight import StraightLine
 
 POOL_SITES = 40_000
@@ -25,7 +26,6 @@ ZOOMS = (1 / 3, 1 / 8, 1 / 20, 1 / 60, 1 / 200)  # of the radius
 NEARBY, MOST_NEARBY = 48, 100_000  # places to try around one site, and around all
 MOST_PAIRS = 8_000_000  # of accidents that could share a site, for listing every useful disc
 MOST_DISCS = 400_000
-STAND_IN_SLACK_M = 1e-4
 
 
 class Anywhere:
@@ -50,8 +50,8 @@ class Anywhere:
 
     def around(self, plan: Pool, zoom: int, random: np.random.Generator) -> Pool:
         count = min(NEARBY, MOST_NEARBY // len(plan) + 1)
-        middles = self.surface.embed(plan.places)
-        return self._allowed(self._scatter(middles, count, ZOOMS[zoom] * self.scale_m, random))
+        middles, spread_m = self.surface.embed(plan.places), ZOOMS[zoom] * self.scale_m
+        return self._allowed(scattered(middles, count, spread_m, self.curvature, random))
 
     def appraise(
         self, price: Floats, units: int, floor: float, effort: Effort
@@ -86,33 +86,18 @@ class Anywhere:
         if middles is None:
             return None
         middles = middles[hilbert_order(self.surface.lonlat(middles))]
-        return Pool(middles, self.tree.within(middles, self.chord_m + STAND_IN_SLACK_M))
+        return Pool(middles, self.tree.within(middles, self.chord_m + 10 * SLACK_M))
 
     def _spread(self, random: np.random.Generator) -> Pool:
         """A site within reach of every accident, and an even scatter of others around those."""
-        anchors = _thinned(self.tree.points, self.scale_m / 2)
+        anchors = thinned(self.tree.points, self.scale_m / 2)
         fineness = np.clip(np.sqrt(POOL_SITES / len(anchors)), *FINENESS)
         count = min(int(3 * fineness**2), MOST_SCATTERED // len(anchors))
-        scattered = self._scatter(anchors, count, 0.8 * self.scale_m, random)
-        lonlat = self._written(_thinned(scattered, self.scale_m / 2 / fineness))
+        others = scattered(anchors, count, 0.8 * self.scale_m, self.curvature, random)
+        lonlat = self._written(thinned(others, self.scale_m / 2 / fineness))
         lonlat = np.concatenate([lonlat, pull_inside(self.area, self.surface.lonlat(anchors))])
         pool = self._pool_at(lonlat[hilbert_order(lonlat)])
         return pool.take(pool.reach.maximal())
-
-    def _scatter(
-        self, middles: Floats, count: int, spread_m: float, random: np.random.Generator
-    ) -> Floats:
-        """Points on the surface, `count` about each middle, in strips so that runs stay long."""
-        angle = 2 * np.pi * random.random((len(middles), count))
-        step = spread_m * np.sqrt(random.random(angle.shape))
-        x, y = step * np.cos(angle), step * np.sin(angle)
-        order = np.argsort(np.floor(2 * y / spread_m) + x / spread_m / 3, axis=1)
-        x, y = (np.take_along_axis(along, order, axis=1)[..., None] for along in (x, y))
-        east, north, _ = (axis[:, None] for axis in tangents(middles, self.curvature))
-        points = (middles[:, None] + x * east + y * north).reshape(-1, 3)
-        if self.curvature:
-            points /= self.curvature * np.linalg.norm(points, axis=1, keepdims=True)
-        return points
 
     def _written(self, points: Floats) -> Floats:
         lonlat = self.surface.lonlat(points).round(SITE_DECIMALS)
@@ -123,10 +108,3 @@ class Anywhere:
 
     def _pool_at(self, lonlat: Floats) -> Pool:
         return Pool(lonlat, self.tree.within(self.surface.embed(lonlat), self.chord_m))
-
-
-def _thinned(points: Floats, cell_m: float) -> Floats:
-    """One point from each cube of this side."""
-    cells = np.floor(points / cell_m).astype(np.int64)
-    keys = np.random.default_rng(0).integers(2**63, size=3)
-    return points[np.unique((cells * keys).sum(axis=1), return_index=True)[1]]

@@ -27,14 +27,12 @@ NEARLY_ALL = 0.995  # this near to full cover, the search that is made for it ma
 
 def solve(problem: Problem) -> Solution:
     task = _Task(problem)
-    search = replace(problem, effort=problem.effort.part(SEARCH_TIME))
-    if problem.scenario.units is not None:
-        solution = _most(task, search, problem.scenario.units)
-    elif problem.scenario.target == 1:
-        solution = full_cover.solve(search)
-    else:
-        solution = _fewest(task, search)
-    return _finished(task, solution)
+    return _finished(task, _search(task, replace(problem, effort=problem.effort.part(SEARCH_TIME))))
+
+
+def search(problem: Problem) -> Solution:
+    """The plan and its bound as the search leaves them, with no tidying and no curve."""
+    return _search(_Task(problem), problem)
 
 
 class _Task:
@@ -83,6 +81,12 @@ class _Task:
         return share_within(self.problem.serve(sites).travel, self.problem.weight, self.radius)
 
 
+def _search(task: _Task, search: Problem) -> Solution:
+    if search.scenario.units is not None:
+        return _most(task, search, search.scenario.units)
+    return full_cover.solve(search) if search.scenario.target == 1 else _fewest(task, search)
+
+
 def _most(task: _Task, search: Problem, units: int) -> Solution:
     def report(best: Outcome) -> None:
         value, bound = task.share(best.covered), task.share(best.bound)
@@ -106,7 +110,11 @@ def _most(task: _Task, search: Problem, units: int) -> Solution:
     notices: tuple[str, ...] = ()
     if len(sites) < units:
         notices = (f"Only {len(sites):,} of the {units:,} units have anywhere useful to stand.",)
-    return Solution(sites, Optimality("covered", 0, bound, among=search.among), notices=notices)
+    return Solution(
+        sites,
+        Optimality("covered", task.covered(sites), bound, among=search.among),
+        notices=notices,
+    )
 
 
 def _fewest(task: _Task, search: Problem) -> Solution:
@@ -127,7 +135,9 @@ def _fewest(task: _Task, search: Problem) -> Solution:
         sites, bound = task.terrain.sites(best.plan), int(best.bound)
         if not best.proven and need >= NEARLY_ALL * reachable and not search.effort.expired:
             sites = min(sites, full_cover.solve(search).sites, key=len)
-    return Solution(sites, Optimality("units", 0, bound, among=search.among), Choice("radius"))
+    return Solution(
+        sites, Optimality("units", len(sites), bound, among=search.among), Choice("radius")
+    )
 
 
 def _finished(task: _Task, solution: Solution) -> Solution:

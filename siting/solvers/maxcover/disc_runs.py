@@ -5,9 +5,9 @@ import numpy as np
 from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Floats, Ints
 from siting.solvers.maxcover.runs import Runs
+from siting.solvers.surface import SLACK_M
 
 LEAF = 8
-MARGIN_M = 1e-5  # a ball this near to the edge is opened, so that only points decide
 
 
 class PointTree:
@@ -55,7 +55,7 @@ def _fit_balls(points: Floats, balls: Floats) -> None:
             x, y, z, widest = balls[node, 0], balls[node, 1], balls[node, 2], 0.0
             for row in range(first, stop):
                 widest = max(widest, _squared(points, row, x, y, z))
-            balls[node, 3] = np.sqrt(widest) + MARGIN_M
+            balls[node, 3] = np.sqrt(widest) + SLACK_M  # so that only points decide at an edge
         level, size = 2 * level, size // 2
 
 

@@ -12,10 +12,10 @@ from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Floats, Ints
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree
+from siting.solvers.surface import SLACK_M
 
 MOST_TILES = 100_000
 FINEST_M = 1e-3
-SLACK_M = 1e-5  # far above the error of the arithmetic
 LEVELS = 40  # halvings from the whole Earth down to FINEST_M
 WORK = 3e8  # points looked at, over all the tiles
 WORK_PER_CALL = 2e8
@@ -38,20 +38,16 @@ def heaviest_discs(
     if not priced.any():
         return Appraisal(price, 0.0, np.empty((0, 3)), 0)
     tree, lowered, price = PointTree(points[priced]), price.copy(), price[priced]
-    tiles, half, ceiling = *_whole_surface(tree.points, curvature), 0.0
+    tiles, half, ceiling = *whole_surface(tree.points, curvature), 0.0
     while True:
-        middles, radii = np.empty((len(tiles), 3)), np.empty(len(tiles))
-        _place_all(tiles, half, curvature, middles, radii)
+        middles, radii = discs_around(tiles, half, curvature)
         reach = tree.within(middles, chord_m + radii)
         most = reach.sums(price)
         heavy = np.flatnonzero(most > floor)
         ceiling = max(ceiling, most[most <= floor].max(initial=0))
         if half < max(chord_m / 4, 1) or 4 * len(heavy) > MOST_TILES or not len(heavy):
             break
-        half /= 2
-        tiles = np.repeat(tiles[heavy], 4, axis=0)
-        steps = np.tile(CORNERS * half, (len(heavy), 1))
-        tiles[:, 0] += steps[:, :1] * tiles[:, 1] + steps[:, 1:] * tiles[:, 2]
+        tiles, half = quartered(tiles[heavy], half), half / 2
 
     tiles, reach, sizes = tiles[heavy], reach.take(heavy), reach.sums(np.ones(len(price)))[heavy]
     found = np.zeros((len(tiles), 6))  # the best site, what it holds, the tile's ceiling, work
@@ -93,8 +89,8 @@ def _levelled(price: Floats, highest: Floats, units: int, least: float) -> tuple
     return lowered, level
 
 
-def _whole_surface(points: Floats, curvature: float) -> tuple[Floats, float]:
-    """Squares, each a middle and two axes, and their half side. On a plane, only where it pays."""
+def whole_surface(points: Floats, curvature: float) -> tuple[Floats, float]:
+    """Tiles, each a middle and two axes, and their half side. On a plane, only where it pays."""
     if not curvature:
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         return np.array([[middle, [1, 0, 0], [0, 1, 0]]]), np.ptp(points, axis=0).max() / 2 + 1
@@ -104,11 +100,25 @@ def _whole_surface(points: Floats, curvature: float) -> tuple[Floats, float]:
     return faces, 1 / curvature
 
 
+def quartered(tiles: Floats, half: Floats | float) -> Floats:
+    """Four tiles for each. Here and below, `half` is of all the tiles or of each."""
+    quarters = np.repeat(tiles, 4, axis=0)
+    quarters[:, 0] += (CORNERS @ tiles[:, 1:] * np.reshape(half, (-1, 1, 1)) / 2).reshape(-1, 3)
+    return quarters
+
+
+def discs_around(tiles: Floats, half: Floats | float, curvature: float) -> tuple[Floats, Floats]:
+    """Each tile's middle on the surface, and a chord that reaches all of the tile from there."""
+    middles, radii = np.empty((len(tiles), 3)), np.empty(len(tiles))
+    _place_all(tiles, np.full(len(tiles), half, float), curvature, middles, radii)
+    return middles, radii
+
+
 @kernel
 def _place(
     tile: Floats, a: float, b: float, half: float, curvature: float
 ) -> tuple[float, float, float, float]:
-    """A cell's middle on the surface, and a chord that reaches all of the cell from there."""
+    """The disc around the cell at `a` and `b` along a tile's axes."""
     x = tile[0, 0] + a * tile[1, 0] + b * tile[2, 0]
     y = tile[0, 1] + a * tile[1, 1] + b * tile[2, 1]
     z = tile[0, 2] + a * tile[1, 2] + b * tile[2, 2]
@@ -122,11 +132,11 @@ def _place(
 
 @kernel
 def _place_all(
-    tiles: Floats, half: float, curvature: float, middles: Floats, radii: Floats
+    tiles: Floats, half: Floats, curvature: float, middles: Floats, radii: Floats
 ) -> None:
     for at in range(len(tiles)):
         middles[at, 0], middles[at, 1], middles[at, 2], radii[at] = _place(
-            tiles[at], 0.0, 0.0, half, curvature
+            tiles[at], 0.0, 0.0, half[at], curvature
         )
 
 

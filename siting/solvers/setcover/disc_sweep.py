@@ -1,8 +1,8 @@
 """Compiled loops that turn a disc about a point on its rim, on the sphere or the plane.
 
 Any disc can slide until one of its points is on the rim without losing the others, so these turns
-meet every set of points that a disc can hold. Radii are chords; `curvature` is 0 on the plane.
-The loops share one file because a kernel may call only kernels of its own.
+meet every set of points that a disc can hold. Radii are chords. The loops share one file
+because all need `_near` or `_turn`, and a kernel may call only kernels of its own.
 """
 
 from typing import NamedTuple
@@ -11,24 +11,12 @@ import numpy as np
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
+from siting.solvers.setcover.disc_grid import Grid
 
 Vector = tuple[float, float, float]
 FULL_TURN = 4.0  # angles are measured along a diamond, which needs no trigonometry
 TWIN_M = 1e-6  # a point this near the pivot has no direction that arithmetic can trust
 WINDOW = 256  # with more sites or gaps than this, a step looks at only so many
-
-
-class Grid(NamedTuple):
-    """Points in square cells of a flat shadow, in which no two are farther apart than in space."""
-
-    points: Floats  # cell c holds points[starts[c]:ends[c]]
-    starts: Ints
-    ends: Ints
-    axes: Floats  # (2, 4): a point's column or row is axes[:, :3] @ point + axes[:, 3]
-    columns: int
-    rows: int
-    cell_m: float
-    curvature: float
 
 
 class Turn(NamedTuple):

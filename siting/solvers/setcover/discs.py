@@ -1,24 +1,20 @@
-"""Discs of one radius on the sphere or the plane: which points they hold, and the ones that count.
-
-Points and centres are rows of x, y, z in metres, and radii are chords.
-"""
+"""Discs of one radius on the sphere or the plane: which points they hold, and which count."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from siting.model.arrays import Floats, Ints
 from siting.solvers.setcover import disc_sweep
-from siting.solvers.setcover.disc_sweep import Audit, Grid, Tally, Turn
+from siting.solvers.setcover.disc_grid import grid_of
+from siting.solvers.setcover.disc_sweep import Audit, Tally, Turn
 from siting.solvers.setcover.meter import KERNEL_WORK, Meter
-
-SLACK_M = 1e-5  # far above the error of the arithmetic, so a bound loses no disc to it
+from siting.solvers.surface import SLACK_M
 
 
 class Discs:
     def __init__(self, points: Floats, radius: float, curvature: float) -> None:
-        """`curvature` is one over the sphere's radius, or 0 for the plane z = 0."""
         self.radius = float(max(radius, SLACK_M))
-        self.grid, self.order, self._cells = _grid(points, self.radius, curvature)
+        self.grid, self.order, self._cells = grid_of(points, self.radius, curvature)
         room = 3 * len(points) + 3
         whole, real = (np.empty((4, room), np.int32), np.empty((2, room)))
         self._turn = Turn(
@@ -106,23 +102,3 @@ class Discs:
         restored = np.empty_like(values)
         restored[self.order] = values
         return restored
-
-
-def _grid(points: Floats, radius: float, curvature: float) -> tuple[Grid, Ints, Ints]:
-    """The grid, the point in each of its places, and the cell of each place."""
-    sample = points[:: len(points) // 256 + 1]
-    sample = sample - sample.mean(axis=0)
-    axes = np.linalg.eigh(np.einsum("pi,pj->ij", sample, sample))[1].T[1:]
-    flat = np.einsum("aj,pj->ap", axes, points)
-    low, extent = flat.min(axis=1), np.ptp(flat, axis=1)
-    cell_m = max(radius, extent.max() / min(2048, 4 * np.sqrt(len(points))), 0.01)
-    axes = np.column_stack([axes, 0.25 * cell_m - low]) / cell_m
-    x, y, z = points.T  # added in the kernel's order, so that both name the same cell
-    column, row = ((a * x + b * y + c * z + d).astype(np.int64) for a, b, c, d in axes)
-    columns, rows = int(column.max()) + 1, int(row.max()) + 1
-    cells = row * columns + column
-    order = np.argsort(cells.astype(np.min_scalar_type(columns * rows)), kind="stable")
-    sizes = np.bincount(cells, minlength=columns * rows)
-    ends, axes = sizes.cumsum(), np.ascontiguousarray(axes)
-    grid = Grid(points[order], ends - sizes, ends, axes, columns, rows, float(cell_m), curvature)
-    return grid, order, cells[order]

@@ -4,16 +4,16 @@ import numpy as np
 
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
+from siting.solvers.groups import grouped
 
 Vector = tuple[float, float, float]
 
 
 def recentred(sites: Floats, points: Floats, group: Ints, curvature: float) -> Floats:
     """Each site moved to where its group's farthest point is nearest. None gets farther."""
-    order = np.argsort(group.astype(np.min_scalar_type(len(sites))), kind="stable")
-    starts = np.append(0, np.bincount(group, minlength=len(sites)).cumsum())
+    order, starts = grouped(group, len(sites))
     sites = sites.copy()
-    _recentre(sites, points[order], starts, curvature)
+    _recentre(sites, points.take(order, axis=0), starts, curvature)
     return sites
 
 

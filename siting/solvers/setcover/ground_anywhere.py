@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from siting.model.arrays import Floats, Ints
-from siting.solvers.setcover.discs import SLACK_M, Discs
+from siting.solvers.setcover.discs import Discs
 from siting.solvers.setcover.enclosing import recentred
 from siting.solvers.setcover.ground import Plan, worst_of_each
 from siting.solvers.setcover.meter import Meter
+from siting.solvers.surface import SLACK_M
 
 MOST_ENTRIES = 12_000_000  # roughly, in a full list of discs
 MOST_AUDITED = 30_000  # rows that one round of the relaxation is checked against
