@@ -1,23 +1,26 @@
 """Reading accident files, against the plain pandas or geopandas way to a GeoDataFrame.
 
 Each reading is timed in a process of its own, after its imports. Ours includes the checks on every
-row and the file's digest. Cases: csv geojson gpkg parquet ten-million; a number sets the rows.
+row and the file's digest. Cases: the names in FORMATS, and ten-million; a number sets the rows.
 """
 
+import shutil
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 from benchmarks.harness import SCRATCH, fastest, header, row
 
-FORMATS = ("csv", "geojson", "gpkg", "parquet")
+TABLES = ("csv", "csv.gz", "csv.zip", "xlsx")
+FORMATS = (*TABLES, "geojson", "gpkg", "shp", "fgb", "kml", "parquet")
+MOST_ROWS = {"xlsx": 100_000, "kml": 100_000}  # their writers take minutes over a million
 
 
-def make(kind, count):
+def accidents(count):
     """Seeded accidents over a country, with the columns of a small agency file."""
-    import geopandas
     import numpy as np
     import pyarrow as pa
-    import pyarrow.csv
 
     rng = np.random.default_rng(0)
     lon, lat = rng.normal([[-1.5], [53]], 1, (2, count)).round(6)
@@ -28,24 +31,33 @@ def make(kind, count):
         "casualties": rng.integers(1, 5, count),
         "district": pa.array([f"District {n}" for n in range(50)]).take(rng.integers(0, 50, count)),
     }
-    draft = path_of(kind, count).with_stem("draft")
-    draft.unlink(missing_ok=True)
-    if kind == "csv":
-        plain = pyarrow.csv.WriteOptions(quoting_style="none")
-        pyarrow.csv.write_csv(pa.table(columns | {"longitude": lon, "latitude": lat}), draft, plain)
-    elif kind == "geojson":
-        feature = (
-            '{"type":"Feature","properties":{"id":"%s","date":"%s","severity":"%s","casualties":%d,'
-            '"district":"%s"},"geometry":{"type":"Point","coordinates":[%r,%r]}}'
-        )
-        cells = zip(*(part.tolist() for part in (*columns.values(), lon, lat)), strict=True)
-        features = ",\n".join(feature % values for values in cells)
-        draft.write_text(f'{{"type":"FeatureCollection","features":[\n{features}]}}')
-    else:
-        points = geopandas.points_from_xy(lon, lat, crs=4326)
-        frame = geopandas.GeoDataFrame(pa.table(columns).to_pandas(), geometry=points)
-        frame.to_parquet(draft) if kind == "parquet" else frame.to_file(draft, use_arrow=True)
-    draft.rename(path_of(kind, count))
+    return pa.table(columns | {"longitude": lon, "latitude": lat})
+
+
+def write(table, path):
+    import geopandas
+    import pyarrow.csv
+
+    if path.suffix == ".csv":
+        return pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    frame = table.to_pandas()
+    if ".csv" in path.suffixes:
+        return frame.to_csv(path, index=False)
+    if path.suffix == ".xlsx":
+        return frame.to_excel(path, index=False)
+    points = geopandas.points_from_xy(frame.pop("longitude"), frame.pop("latitude"), crs=4326)
+    frame = geopandas.GeoDataFrame(frame, geometry=points)
+    if path.suffix == ".parquet":
+        return frame.to_parquet(path)
+    return frame.to_file(path, use_arrow=True, driver={".kml": "KML"}.get(path.suffix))
+
+
+def make(kind, count):
+    path = path_of(kind, count)
+    with tempfile.TemporaryDirectory(dir=SCRATCH) as draft:
+        write(accidents(count), Path(draft, path.name))
+        for part in sorted(Path(draft).iterdir(), key=lambda part: part.name == path.name):
+            shutil.move(part, SCRATCH / part.name)
 
 
 def path_of(kind, count):
@@ -64,11 +76,11 @@ def plain(kind, count):
     import pandas
 
     path = path_of(kind, count)
-    if kind == "csv":
-        table = pandas.read_csv(path)
-        points = geopandas.points_from_xy(table.longitude, table.latitude, crs=4326)
-        return len(geopandas.GeoDataFrame(table, geometry=points))
-    return len((geopandas.read_parquet if kind == "parquet" else geopandas.read_file)(path))
+    if kind not in TABLES:
+        return len((geopandas.read_parquet if kind == "parquet" else geopandas.read_file)(path))
+    table = pandas.read_excel(path) if kind == "xlsx" else pandas.read_csv(path)
+    points = geopandas.points_from_xy(table.longitude, table.latitude, crs=4326)
+    return len(geopandas.GeoDataFrame(table, geometry=points))
 
 
 def child(job, kind, count):
@@ -97,18 +109,20 @@ def main(cases):
     count = next((int(case) for case in cases if case.isdecimal()), 1_000_000)
     cases = [case for case in cases if not case.isdecimal()] or [*FORMATS, "ten-million"]
     header(
-        f"{count:,} rows",
+        "Format",
+        "Rows",
         "siting, s (CPU)",
         "Plain way, s (CPU)",
         "Faster (target 2x)",
         "Against a tenth of the rows (target 12x at most)",
     )
     for kind in (case for case in cases if case in FORMATS):
-        wall, cpu, _ = measure("ours", kind, count)
-        peer_wall, peer_cpu, _ = measure("plain", kind, count)
-        tenth = measure("ours", kind, count // 10)[0]
-        times = f"{wall:.2f} ({cpu:.2f})", f"{peer_wall:.2f} ({peer_cpu:.2f})"
-        row(kind, *times, f"{peer_wall / wall:.1f}x", f"{wall / tenth:.1f}x")
+        rows = min(count, MOST_ROWS.get(kind, count))
+        wall, cpu, _ = measure("ours", kind, rows)
+        peer_wall, peer_cpu, _ = measure("plain", kind, rows)
+        tenth = measure("ours", kind, rows // 10)[0]
+        times = f"{wall:.3f} ({cpu:.3f})", f"{peer_wall:.3f} ({peer_cpu:.3f})"
+        row(kind, f"{rows:,}", *times, f"{peer_wall / wall:.1f}x", f"{wall / tenth:.1f}x")
     if "ten-million" in cases:
         tenth = measure("ours", "csv", count)[0]
         wall, cpu, peak_gb = measure("ours", "csv", 10 * count)

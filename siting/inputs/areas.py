@@ -7,12 +7,14 @@ import pyarrow as pa
 import shapely
 
 from siting.inputs import cells, names, shapes
+from siting.inputs.digests import digest_of
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows, Wanted
 from siting.inputs.sources import names_a_file
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.places import Groups
+from siting.model.study import InputFile
 
 OUTSIDE = "(outside every area)"
 
@@ -27,7 +29,7 @@ def read_area(given: Any, reader: Reader) -> shapely.Geometry:
         if not (abs(np.array(given.bounds)) <= (360, 90, 360, 90)).all():
             raise InputError("--within needs a shape in degrees, or a GeoDataFrame with a CRS.")
         area = shapely.union_all(_polygons(np.array([given]), "--within"))
-        reader.record(given, "within")
+        reader.files.append(InputFile("within", f"{given.geom_type} 'within'", digest_of(given)))
     else:
         rows = reader.rows(given, Wanted(lambda columns: ()), "within")
         area = shapely.union_all(_polygons(reader.shapes(rows), f"--within: {rows.name}"))

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from siting.inputs.rows import as_text
+from siting.inputs.rows import Rows, as_text
 from siting.model.arrays import Bools, Ints
 from siting.model.folder_format import FORMULA
 
@@ -31,13 +32,18 @@ def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def identifiers(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Text without the apostrophe that guards a formula in the CSVs that siting writes."""
+    """Text that is compared exactly, as ids are."""
     column = text(column)
     if not pc.all(pc.string_is_ascii(column), min_count=0).as_py():
         column = pa.chunked_array([list(map(_composed, column.to_pylist()))], pa.string())
-    if pc.any(pc.starts_with(column, "'")).as_py():
-        return pc.replace_substring_regex(column, f"^'({FORMULA})", r"\1")
-    return column
+    return unguarded(column)
+
+
+def unguarded(texts: Any) -> Any:
+    """Without the apostrophe that guards a formula in the CSVs that siting writes."""
+    if pc.any(pc.starts_with(texts, "'")).as_py():
+        return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1")
+    return texts
 
 
 def _composed(text: str) -> str:
@@ -47,6 +53,17 @@ def _composed(text: str) -> str:
 
 def mask(column: pa.ChunkedArray) -> Bools:
     return column.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def empty_rows(rows: Rows) -> Bools:
+    """Those with no geometry and nothing in any cell that was read."""
+    empty = np.full(len(rows), rows.geometry is None)
+    if rows.misshapen is not None:
+        empty[rows.misshapen] = False
+    for column in rows.cells.values():
+        if empty.any():
+            empty &= mask(pc.equal(text(column), ""))
+    return empty
 
 
 def distinct(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:

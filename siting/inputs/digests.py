@@ -1,51 +1,43 @@
 """Fingerprints of the inputs."""
 
 import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from siting.inputs import names
 from siting.inputs.sources import local_file, parts_of
 from siting.model.errors import InputError
 
+T = TypeVar("T")
 
-def digest_of(source: Any) -> tuple[str, str]:
-    """The name and the digest of a file, a table or a shape."""
-    digest = hashlib.sha256()
+
+def with_digest(source: Any, read: Callable[[], T]) -> tuple[T, str]:
+    """What `read` gives, and the source's digest. A file is hashed while it is read."""
+    if not isinstance(source, str):
+        return read(), digest_of(source)
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(digest_of, source)
+        return read(), digest.result()
+
+
+def digest_of(source: Any) -> str:
+    """Of a file, a table or a shape."""
     if isinstance(source, str):
-        path, layer = local_file(source)
-        _add_file(digest, path)
-        return path.name + (f"#{layer}" if layer else ""), f"sha256:{digest.hexdigest()}"
-    if hasattr(source, "wkb"):
-        digest.update(source.wkb)
-        return "shape", f"sha256:{digest.hexdigest()}"
-    if hasattr(source, "to_frame"):
-        source = source.to_frame()
-    for label, column in getattr(source, "items", tuple)():
-        digest.update(names.key(str(label)).encode() + _column_bytes(column))
-    return "table", f"sha256:{digest.hexdigest()}"
+        return f"sha256:{_of_file(local_file(source)[0])}"
+    if hasattr(type(source), "wkb"):
+        return f"sha256:{hashlib.sha256(source.wkb).hexdigest()}"
+    from siting.inputs.formats import frames
+
+    return f"sha256:{frames.sha256_of(source)}"
 
 
-def _add_file(digest: Any, path: Path) -> None:
+def _of_file(path: Path) -> str:
+    digest = hashlib.sha256()
     try:
         for part in parts_of(path):
             with part.open("rb") as file:
-                while block := file.read(2**22):
-                    digest.update(block)
+                hashlib.file_digest(file, lambda: digest)
     except OSError as error:
         raise InputError(f"{path.name} cannot be read: {error}") from None
-
-
-def _column_bytes(column: Any) -> bytes:
-    import pandas as pd
-
-    if column.dtype.name == "geometry":
-        import shapely
-
-        shapes = column.to_numpy()
-        return (
-            shapely.get_num_coordinates(shapes).tobytes()
-            + shapely.get_coordinates(shapes).tobytes()
-        )
-    plain = column.map(str) if column.dtype == object else column  # lists cannot be hashed
-    return pd.util.hash_pandas_object(plain, index=False).to_numpy().tobytes()
+    return digest.hexdigest()

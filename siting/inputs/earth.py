@@ -21,19 +21,34 @@ _COMPASS += ["south", "south-west", "west", "north-west"]
 
 @dataclass(frozen=True, eq=False)
 class _Towns:
+    """The largest come first."""
+
     table: pa.Table
+    lonlat: Floats
     vectors: Floats
-    thousands: Ints  # of people, falling
+    thousands: Ints  # of people
 
     def cell(self, column: str, town: int) -> str:
         return self.table[column][int(town)].as_py()
+
+    def nearest(self, lonlat: Floats, least_thousands: int = 0) -> tuple[Ints, Floats]:
+        """Each point's nearest town and the metres to it, exact up to `REMOTE_M`."""
+        points, margin = unit_vectors(lonlat), REMOTE_M / EARTH_RADIUS_M
+        around = self.thousands >= least_thousands
+        for axis, own in zip(self.vectors.T, points.T, strict=True):
+            around &= (axis >= own.min() - margin) & (axis <= own.max() + margin)
+        around[0] = True  # so that there is one
+        towns = np.flatnonzero(around)
+        closest, metres = nearest(self.vectors[towns], lonlat)
+        return towns[closest], metres
 
 
 @cache
 def _towns() -> _Towns:
     table = pyarrow.csv.read_csv(pa.BufferReader(TOWNS_FILE.read_bytes()))
     lonlat = np.column_stack([table["lon"].to_numpy(), table["lat"].to_numpy()])
-    return _Towns(table, unit_vectors(lonlat), table["thousands"].to_numpy())
+    vectors = np.asfortranarray(unit_vectors(lonlat))
+    return _Towns(table, lonlat, vectors, table["thousands"].to_numpy())
 
 
 def unit_vectors(lonlat: Floats) -> Floats:
@@ -42,7 +57,7 @@ def unit_vectors(lonlat: Floats) -> Floats:
 
 
 def metres_from(point: Floats, lonlat: Floats) -> Floats:
-    return _metres((unit_vectors(lonlat) * unit_vectors(point)).sum(axis=-1))
+    return _metres(np.einsum("...j,j", unit_vectors(lonlat), unit_vectors(point)))
 
 
 def _metres(cosine: Floats) -> Floats:
@@ -85,14 +100,14 @@ def in_words(lonlat: Floats) -> str:
     towns, points = _towns(), sample(lonlat, 50)
     centre = middle(points)
     spread_m = np.quantile(metres_from(centre, points), 0.9)
-    closest, gaps_m = nearest(towns.vectors, points)
+    closest, gaps_m = towns.nearest(points)
     if spread_m > REMOTE_M and np.median(gaps_m) < REMOTE_M:
         listed = [towns.cell("country", town) for town in closest]
         countries = sorted(set(listed), key=lambda name: (-listed.count(name), name))
         main = [name for name in countries if listed.count(name) >= len(listed) / 8] or countries
         others = " and other countries" * (len(main) > 3)
         return f"across {' and '.join(map(_with_article, main[:3]))}{others}"
-    metres = _metres((towns.vectors * unit_vectors(centre)).sum(axis=1))
+    metres = _metres(np.einsum("ij,j->i", towns.vectors, unit_vectors(centre)))
     near = metres <= max(spread_m, min(metres.min() + 5_000, AMONG_TOWNS_M))
     town = int(near.argmax() if near.any() else metres.argmin())
     name = f"{towns.cell('name', town)}, {towns.cell('country', town)}"
@@ -115,9 +130,8 @@ def looks_swapped(lonlat: Floats) -> bool:
     points = sample(lonlat, 25)
     if abs(points[:, 0]).max() > 90:
         return False
-    towns = _towns()
-    sizeable = towns.vectors[towns.thousands >= SIZEABLE_THOUSANDS]
-    return bool(
-        np.median(nearest(sizeable, points)[1]) > REMOTE_M
-        and np.median(nearest(sizeable, points[:, ::-1])[1]) < AMONG_TOWNS_M
-    )
+
+    def typical_gap_m(places: Floats) -> float:
+        return float(np.median(_towns().nearest(places, SIZEABLE_THOUSANDS)[1]))
+
+    return typical_gap_m(points) > REMOTE_M and typical_gap_m(points[:, ::-1]) < AMONG_TOWNS_M

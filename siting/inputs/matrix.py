@@ -40,8 +40,7 @@ def read_matrix(reader: Reader, demand: Demand, files: Sequence[SiteFile]) -> Tr
             f"--matrix: {rows.where(rows.misshapen[0])} has more fields than the header. "
             "Write costs with a decimal point, or in quotes."
         )
-    blank = [cells.mask(pc.equal(cells.text(column), "")) for column in rows.cells.values()]
-    rows = rows.take(np.flatnonzero(~np.all(blank, axis=0)))
+    rows = rows.take(np.flatnonzero(~cells.empty_rows(rows)))
 
     site_ids, accident_ids = _site_ids(files), _accident_ids(demand)
     every_site = pa.array([id for file in files for id in file.every_id])

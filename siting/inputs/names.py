@@ -80,6 +80,7 @@ _AXES = [
     re.compile(f"({_GLUE})(?:{'|'.join(map(re.escape, names))})({_GLUE})")
     for names in (_LONGITUDE, _LATITUDE, _EAST, _NORTH, "x", "y", "e", "n")
 ]
+PAIR_RANKS = 8  # see `coordinate_pairs`
 _SCENE = set(_keys("start begin from crash accident collision incident unfall"))
 _ONE_COLUMN = _keys(
     "geometry geom the_geom wkt wkb wkb_geometry wkt_geom geometrie geometria shape geo_point_2d "

@@ -65,14 +65,11 @@ def amounts(rows: Rows, column: str, option: str, advice: str = "") -> Floats:
         row = int(bad.argmax())
         cell = cells.text(rows.cells[column].slice(row, 1))[0].as_py()
         fault = "negative" if values[row] < 0 else "too large" if values[row] > 0 else "no number"
-        found = (
-            f"has {cell[:60]!r} in {column!r}, which is {fault}"
-            if cell
-            else (f"has no value in {column!r}")
-        )
+        found = f"{cell[:60]!r} in {column!r}, which is {fault}"
+        found = found if cell else f"no value in {column!r}"
         others = f" ({bad.sum() - 1:,} more rows are unusable too)" * int(bad.sum() > 1)
         raise InputError(
-            f"{option}: {rows.where(row)} {found}{others}. Give a number from 0 up{advice}."
+            f"{option}: {rows.where(row)} has {found}{others}. Give a number from 0 up{advice}."
         )
     return values
 

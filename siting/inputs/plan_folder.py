@@ -6,16 +6,15 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
+from siting.inputs.cells import unguarded
 from siting.model.comparison import MEASURING_OPTIONS, Entry, Served, TravelModel
 from siting.model.errors import InputError
 from siting.model.folder_format import (
     ASSIGNMENTS_FILE,
     COMPARISON_FILE,
     FORMAT,
-    FORMULA,
     HOLDOUT_FILE,
     PLAN_FILE,
     TRAVEL_COLUMNS,
@@ -194,7 +193,7 @@ def _accidents(table: pa.Table, record: _Record) -> Accidents:
     if "group" in table.column_names:
         groups = Groups(record.grouped_by or "group", *_labels(table["group"]))
     load = table["load"].to_numpy() if "load" in table.column_names else None
-    ids = _unguarded(table["id"].combine_chunks())
+    ids = unguarded(table["id"].combine_chunks())
     return Accidents(np.column_stack([lon, lat]), weight, ids, groups, load=load)
 
 
@@ -210,14 +209,10 @@ def _service(table: pa.Table, record: _Record, travel: str) -> Service:
     return Service(site, np.where(site < 0, np.inf, table[travel].to_numpy()), credit)
 
 
-def _unguarded(texts: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1")
-
-
 def _labels(column: pa.ChunkedArray) -> tuple[tuple[str, ...], Any]:
     """A column's distinct texts, and each row's code."""
     whole = column.unify_dictionaries().combine_chunks()
-    return tuple(_unguarded(whole.dictionary).to_pylist()), whole.indices.to_numpy()
+    return tuple(unguarded(whole.dictionary).to_pylist()), whole.indices.to_numpy()
 
 
 def _agrees(served: Served, metrics: Metrics) -> bool:

@@ -1,12 +1,12 @@
 """Reads the files of one scenario: each once, with its digest and its notices."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from siting.inputs.digests import digest_of
+from siting.inputs.digests import with_digest
 from siting.inputs.formats import read_rows
-from siting.inputs.positions import Positions, read_positions
+from siting.inputs.positions import Positions, read_positions, read_shapes
 from siting.inputs.rows import Rows, Wanted
 from siting.model.scenario import Scenario
 from siting.model.study import InputFile
@@ -26,6 +26,7 @@ class Reader:
         if self._memo is None:
             return read()
         logs: tuple[list[Any], ...] = (self.files, self.notices, self.used_crs)
+        options = (*options, "crs", "encoding")
         key = part, *(_frozen(getattr(self.scenario, option)) for option in options)
         if key in self._memo:
             for log, entries in zip(logs, self._memo[key][1], strict=True):
@@ -37,34 +38,20 @@ class Reader:
             self._memo[key] = value, added, self.scenario  # tables in the key must stay alive
         return self._memo[key][0]
 
-    def rows(self, source: Any, wanted: Wanted, option: str) -> Rows:
-        key = "rows", _frozen(source), wanted.lon, wanted.lat, wanted.layer, wanted.encoding
-        for rows in [] if self._memo is None else self._memo.setdefault(key, []):
-            if rows.cells.keys() >= set(wanted.pick(rows.columns, rows.geometry is not None)):
-                self.record(source, option)
-                return rows
-        rows = self.while_recording(source, option, lambda: read_rows(source, wanted, option))
-        if self._memo is not None:
-            self._memo[key].append(rows)
+    def rows(self, source: Any, wanted: Wanted, option: str, keyword: str = "") -> Rows:
+        """`keyword` names a table from Python, if the option's name does not."""
+        wanted = replace(wanted, encoding=self.scenario.encoding)
+        keyword = "" if isinstance(source, str) else keyword or option
+        key = "rows", _frozen(source), keyword, replace(wanted, columns=tuple, header=None)
+        known = [] if self._memo is None else self._memo.setdefault(key, [])
+        found = next((earlier for earlier in known if wanted.is_in(earlier[0])), None)
+        if found is None:
+            found = with_digest(source, lambda: read_rows(source, wanted, keyword))
+            known.append(found)
+        rows, digest = found
+        self.files.append(InputFile(option, rows.name, digest))
+        self.notices += rows.notices
         return rows
-
-    def while_recording(self, source: Any, option: str, read: Callable[[], T]) -> T:
-        """Call `read`, and hash a file meanwhile."""
-        if not isinstance(source, str):
-            value = read()
-            self.record(source, option)
-            return value
-        with ThreadPoolExecutor(1) as pool:
-            recording = pool.submit(self.record, source, option)
-            value = read()
-            recording.result()
-        return value
-
-    def record(self, source: Any, option: str) -> None:
-        digests = {} if self._memo is None else self._memo.setdefault("digests", {})
-        if (key := _frozen(source)) not in digests:
-            digests[key] = digest_of(source), source
-        self.files.append(InputFile(option, *digests[key][0]))
 
     def positions(self, rows: Rows, lon: str | None = None, lat: str | None = None) -> Positions:
         positions = read_positions(rows, self.scenario.crs, lon, lat)
@@ -72,9 +59,7 @@ class Reader:
         return positions
 
     def shapes(self, rows: Rows) -> Any:
-        from siting.inputs.geodata import shapes_in_degrees
-
-        geometry, used_crs_option = shapes_in_degrees(rows, self.scenario.crs)
+        geometry, used_crs_option = read_shapes(rows, self.scenario.crs)
         self.used_crs.append(used_crs_option)
         return geometry
 

@@ -28,12 +28,15 @@ class Rows:
     crs: Any = None  # as the file states it
     misshapen: Ints | None = None  # rows with more fields than the header, left empty
     regional: bool = False  # from a spreadsheet, whose text may write a thousand as 1.000
+    index: Any = None  # a DataFrame's, whole
+    notices: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def where(self, row: Any) -> str:
-        return f"{self.name}, {self.line_word} {self.lines[row]}"
+        label = "" if self.index is None else f" (index {self.index[self.lines[row] - 1]})"
+        return f"{self.name}, {self.line_word} {self.lines[row]}{label}"
 
     def take(self, rows: Ints) -> "Rows":
         """The cells and lines of these rows, without their geometry."""
@@ -51,7 +54,7 @@ class Wanted:
     lon: str | None = None
     lat: str | None = None
     layer: str | None = None
-    encoding: str | None = None
+    encoding: str | None = None  # of text that is not Unicode
     header: Callable[[Sequence[str]], bool] | None = None  # for a table without positions
 
     def pick(self, columns: Sequence[str], has_geometry: bool = False) -> list[str]:
@@ -64,6 +67,9 @@ class Wanted:
             if not pairs or pairs[0][0] > 0:
                 picked |= set(names.position_columns(columns))
         return [name for name in columns if name in picked]
+
+    def is_in(self, rows: Rows) -> bool:
+        return rows.cells.keys() >= set(self.pick(rows.columns, rows.geometry is not None))
 
     def header_score(self, row: Sequence[str]) -> int:
         """0 unless the row names what is wanted; more for a row that names more columns."""

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from siting.inputs import dates, earth, ids, names
+from siting.inputs.faults import FAULTS
 from siting.inputs.filters import parse_filters
 from siting.inputs.ledger import Ledger
-from siting.inputs.positions import FAULTS, Positions
+from siting.inputs.positions import Positions
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows, Wanted
 from siting.inputs.sources import check_size, names_a_file
@@ -39,7 +40,10 @@ class Screened:
 def screen(sources: Sequence[Any], option: str, reader: Reader, area: Any, first: int) -> Screened:
     """Read the files, whose rows are numbered from `first`."""
     scenario = reader.scenario
-    tables = [reader.rows(source, _wanted(scenario), option) for source in sources]
+    tables = [
+        reader.rows(source, _wanted(scenario), option, f"{option}[{at}]" * (len(sources) > 1))
+        for at, source in enumerate(sources)
+    ]
     ledger = Ledger(tables)
     check_size("The input", len(ledger))
     positions = [reader.positions(rows, scenario.lon, scenario.lat) for rows in tables]
@@ -70,17 +74,11 @@ def screen(sources: Sequence[Any], option: str, reader: Reader, area: Any, first
     if len(tables) > 1 and scenario.id is None:
         reader.notices += ids.overlap_notices(ledger, row_ids, named, lonlat)
     systems = {found.crs for found in positions}
-    frames = [source for source in sources if not isinstance(source, str)]
-    index = frames[0].index.append([f.index for f in frames[1:]]) if frames else None
-    return Screened(
-        ledger,
-        lonlat,
-        row_ids,
-        named,
-        days,
-        systems.pop() if len(systems) == 1 else None,
-        index if len(frames) == len(sources) else None,
-    )
+    crs = systems.pop() if len(systems) == 1 else None
+    index, *others = indexes = [rows.index for rows in tables]
+    if others:
+        index = None if any(own is None for own in indexes) else index.append(others)
+    return Screened(ledger, lonlat, row_ids, named, days, crs, index)
 
 
 def holdout_date(scenario: Scenario) -> str | None:
@@ -130,7 +128,7 @@ def _wanted(scenario: Scenario) -> Wanted:
             picked += [column for way in names.date_columns(columns) for column in way]
         return picked
 
-    return Wanted(pick, scenario.lon, scenario.lat, scenario.layer, scenario.encoding)
+    return Wanted(pick, scenario.lon, scenario.lat, scenario.layer)
 
 
 def _check_positions(rows: Rows, found: Positions, reader: Reader) -> None:

@@ -62,19 +62,14 @@ def as_points(geometry: Any) -> tuple[Floats, int]:
     import shapely
 
     vertices = shapely.get_num_coordinates(geometry)
-    points = np.where(vertices > 0, geometry, np.array(None))
-    others = np.flatnonzero((shapely.get_type_id(geometry) > 0) & (vertices > 0))
-    points[others] = [_inner_point(shape) for shape in geometry[others]]
-    xy = np.column_stack([shapely.get_x(points), shapely.get_y(points)])
-    for row in others:
-        if xy[row, 0] > 180 and crosses_180(geometry[row]):
-            xy[row, 0] -= 360
+    is_point = shapely.get_type_id(geometry) == shapely.GeometryType.POINT
+    xy = np.full((len(geometry), 2), np.nan)
+    xy[is_point & (vertices > 0)] = shapely.get_coordinates(geometry[is_point])
+    if len(others := np.flatnonzero(~is_point & (vertices > 0))):
+        corners, owner = shapely.get_coordinates(geometry[others], return_index=True)
+        others = np.delete(others, owner[~np.isfinite(corners).all(axis=1)])
+        xy[others] = _middles(geometry[others])
     return xy, int((vertices > 1).sum())
-
-
-def crosses_180(shape: Any) -> bool:
-    west, south, east, north = shape.bounds
-    return -180 <= west < -90 and 90 < east <= 180 and max(-south, north) <= 90
 
 
 def eastward(shape: Any) -> Any:
@@ -84,15 +79,22 @@ def eastward(shape: Any) -> Any:
     return shapely.transform(shape, lambda xy: xy + (xy[:, :1] < 0) * [360, 0])
 
 
-def _inner_point(shape: Any) -> Any:
+def _middles(shapes: Any) -> Floats:
     """Halfway along a line; a polygon's centroid if that is inside; else a point on the shape."""
     import shapely
 
-    if not np.isfinite(shapely.get_coordinates(shape)).all():
-        return None
-    if crosses_180(shape):
-        shape = eastward(shape)
-    if shape.geom_type.endswith(("LineString", "LinearRing")):
-        return shape.interpolate(0.5, normalized=True)
-    shape = shapely.make_valid(shape)
-    return shape.centroid if shape.intersects(shape.centroid) else shape.point_on_surface()
+    west, south, east, north = shapely.bounds(shapes).T
+    across_180 = (west >= -180) & (west < -90) & (east > 90) & (east <= 180)
+    across_180 &= np.maximum(-south, north) <= 90
+    shapes[across_180] = eastward(shapes[across_180])
+    kinds = shapely.GeometryType
+    lines = kinds.LINESTRING, kinds.LINEARRING, kinds.MULTILINESTRING
+    is_line = np.isin(shapely.get_type_id(shapes), lines)
+    areas = shapely.make_valid(shapes[~is_line])
+    centres = shapely.centroid(areas)
+    outside = ~shapely.intersects(areas, centres)
+    centres[outside] = shapely.point_on_surface(areas[outside])
+    shapes[~is_line] = centres
+    shapes[is_line] = shapely.line_interpolate_point(shapes[is_line], 0.5, normalized=True)
+    x, y = shapely.get_x(shapes), shapely.get_y(shapes)
+    return np.column_stack([x - 360 * (across_180 & (x > 180)), y])

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from siting.inputs import cells, earth, names, numbers
+from siting.inputs.faults import FAULTS
 from siting.inputs.filters import parse_filters
 from siting.inputs.ledger import Ledger
-from siting.inputs.positions import FAULTS, Positions
+from siting.inputs.positions import Positions
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows, Wanted
 from siting.model.arrays import Bools, Floats, Ints
@@ -38,7 +39,7 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
     rows = reader.rows(source, Wanted(), option)
     positions = reader.positions(rows)
     ledger = Ledger([rows])
-    empty = _empty_rows(rows, positions)
+    empty = cells.empty_rows(rows)
     ledger.skip("empty row", empty)
     for rule in parse_filters(getattr(scenario, f"{option}_only", ()), f"{flag}-only"):
         for reason, left_out in rule.left_out([rows]):
@@ -57,7 +58,7 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
     if len(kept) > (limit := MOST_CANDIDATES if option == "candidates" else MOST_UNITS):
         raise InputError(f"{flag}: {rows.name} has {len(kept):,} sites; the limit is {limit:,}.")
 
-    own, every_id = rows.take(kept), _texts(rows, _id_column(rows))
+    own, every_id = rows.take(kept), _texts(rows, names.first_of(names.SITE_ID, rows.columns))
     capacity = scenario.capacity if option != "init" else None
     sites = Sites(
         positions.lonlat[kept],
@@ -99,15 +100,6 @@ def distance_notices(file: SiteFile, accidents: Floats) -> list[str]:
     return []
 
 
-def _empty_rows(rows: Rows, positions: Positions) -> Bools:
-    empty = positions.fault == FAULTS.index("no position")
-    if rows.geometry is not None:
-        return np.zeros(len(rows), bool)
-    for column in rows.cells.values() if empty.any() else ():
-        empty &= cells.text(column).to_numpy() == ""
-    return empty
-
-
 def _account_for_positions(ledger: Ledger, found: Positions, option: str, reader: Reader) -> None:
     """A missing unit would change every figure, so only candidates may go without a position."""
     unplaced = np.flatnonzero(ledger.kept & (found.fault > 0))
@@ -120,10 +112,6 @@ def _account_for_positions(ledger: Ledger, found: Positions, option: str, reader
         raise InputError(f"--{option}: {listed}. Give every site a position, or remove its row.")
     reader.notices.append(f"Candidates without a usable position were left out: {listed}.")
     ledger.skip("no usable position", unplaced)
-
-
-def _id_column(rows: Rows) -> str | None:
-    return names.first_of(names.SITE_ID, rows.columns)
 
 
 def _name_column(rows: Rows) -> str | None:

@@ -5,27 +5,28 @@ from functools import partial
 from typing import Any
 
 from siting.inputs.accidents import read_accidents
+from siting.inputs.formats.encodings import is_encoding
 from siting.inputs.reader import Reader
 from siting.inputs.sites import SiteFile, distance_notices, read_sites
 from siting.inputs.systems import parse_crs
+from siting.model.errors import InputError
 from siting.model.places import Sites
 from siting.model.scenario import Scenario
 from siting.model.study import Study
 
-# The options that each part depends on.
-_AREA = ("within", "crs")
+# The options that each part depends on, besides --crs and --encoding.
 _ACCIDENTS = (
-    *_AREA, "accidents", "lon", "lat", "layer", "encoding", "keep_outliers", "id", "weight", "load",
-    "only", "since", "until", "date", "date_order", "by", "holdout",
+    "within", "accidents", "lon", "lat", "layer", "keep_outliers", "id", "weight", "load", "only",
+    "since", "until", "date", "date_order", "by", "holdout",
 )  # fmt: skip
 _SITES = {
-    "existing": ("existing", "existing_only", "crs", "capacity"),
-    "candidates": (*_AREA, "candidates", "candidates_only", "capacity", "site_cost"),
-    "sites": ("sites", "crs", "capacity"),
-    "init": ("init", "crs"),
+    "existing": ("existing", "existing_only", "capacity"),
+    "candidates": ("within", "candidates", "candidates_only", "capacity", "site_cost"),
+    "sites": ("sites", "capacity"),
+    "init": ("init",),
 }
 _MATRIX = ("matrix", *_ACCIDENTS, *(option for options in _SITES.values() for option in options))
-_ROADS = ("roads", "road_speeds", "speed_column", "crs")
+_ROADS = ("roads", "road_speeds", "speed_column")
 
 
 def read_study(
@@ -37,11 +38,13 @@ def read_study(
     reader = Reader(scenario, memo)
     if scenario.crs is not None:
         parse_crs(scenario.crs)
+    if scenario.encoding is not None and not is_encoding(scenario.encoding):
+        raise InputError(f"--encoding has no {scenario.encoding!r}. Try cp1250, cp1251 or cp932.")
     area = matrix = roads = None
     if scenario.within is not None:
         from siting.inputs.areas import read_area
 
-        area = reader.once("area", _AREA, partial(read_area, scenario.within, reader))
+        area = reader.once("area", ("within",), partial(read_area, scenario.within, reader))
 
     progress("Reading the accidents")
     part = "accidents" if scenario.capacity is None else "accidents and their period"
@@ -60,13 +63,10 @@ def read_study(
         )
         sites = {option: file.numbered() for option, file in files.items()}
     if scenario.roads is not None:
-        from siting.inputs.roads.read import read_roads
+        from siting.inputs.roads.read import read_network
 
-        read = partial(read_roads, scenario, progress=progress)
-        roads = reader.once(
-            "roads", _ROADS, partial(reader.while_recording, scenario.roads, "roads", read)
-        )
-    elif scenario.crs is not None and not any(reader.used_crs):
+        roads = reader.once("roads", _ROADS, partial(read_network, reader, progress))
+    if scenario.crs is not None and not any(reader.used_crs):
         reader.notices.append(
             f"--crs {scenario.crs} was not needed: every file is in degrees or states its system."
         )

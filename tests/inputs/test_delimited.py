@@ -5,7 +5,6 @@ import random
 import pytest
 
 from siting.inputs.formats import delimited, read_rows
-from siting.inputs.formats.encodings import encoding_of
 from siting.inputs.rows import Wanted
 from tests.inputs.reading import CLEAN, POINTS, read, refusal, skipped, write
 
@@ -46,28 +45,39 @@ def test_the_first_accent_may_come_late(tmp_path, encoding):
     assert study.accidents.lonlat.tolist() == [[-2.31, 53.41]]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["£5", "Children\u2019s", "§§§", "ÅÄÖ", "53°28'"])
+def test_a_lone_sign_or_accent_is_read_as_saved(tmp_path, word, encoding):
+    text = f'"lon",lat,name\n-2.25,53.48,{word}'
+    study = read(write(tmp_path / "a.csv", text.encode(encoding)), by="name")
+    assert study.accidents.groups.names == (word,)
+
+
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [
-        ("Łódź Śródmieście", "cp1250"),
-        ("Москва", "cp1251"),
-        ("東京都渋谷区①", "cp932"),
-        ("Süd", "utf-16-le"),
-    ],
+    [("Łódź", "windows-1250"), ("Москва", "cp1251"), ("東京都渋谷区①", "cp932"), ("ไทย", "cp874")],
 )
-def test_other_encodings(tmp_path, word, encoding):
-    file = write(tmp_path / "a.csv", CLEAN.replace("Süd", word).encode(encoding))
-    assert word in read(file, by="name").accidents.groups.names
+def test_a_stated_code_page_serves_every_file_that_is_not_unicode(tmp_path, word, encoding):
+    text = CLEAN.replace("Süd", word)
+    old, new = write(tmp_path / "a.csv", text.encode(encoding)), write(tmp_path / "b.csv", text)
+    study = read(old, by="name", existing=old, candidates=new, encoding=encoding)
+    assert word in study.accidents.groups.names
+    assert study.existing.names[0] == study.candidates.names[0] == word
 
 
-def test_a_sample_that_ends_within_a_letter_is_still_utf8():
-    assert encoding_of(["Süd,東京".encode()[:-1]]).lower() == "utf-8"
+def test_an_unknown_code_page_is_asked_for(tmp_path):
+    file = write(tmp_path / "a.csv", "経度,緯度\n139.7,35.7\n".encode("cp932"))
+    assert "--encoding" in refusal(file)
+    assert "--encoding has no 'hex'" in refusal(file, encoding="hex")
 
 
-def test_a_stated_encoding(tmp_path):
-    file = write(tmp_path / "a.csv", CLEAN.replace("Süd", "Plzeň").encode("cp1250"))
-    assert "Plzeň" in read(file, by="name", encoding="cp1250").accidents.groups.names
-    assert "--encoding" in refusal(file, encoding="hex")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("sample_bytes", range(60, 64))
+def test_a_sample_may_end_within_a_letter(tmp_path, monkeypatch, encoding, sample_bytes):
+    monkeypatch.setattr(delimited, "SAMPLE_BYTES", sample_bytes)
+    text = "name,lon,lat\n" + f"{'東京' * 5},139.7,35.7\n" * 4
+    study = read(write(tmp_path / "a.csv", text.encode(encoding)), by="name")
+    assert study.accidents.groups.names == ("東京" * 5,)
 
 
 def test_lines_are_counted_through_blank_lines_and_quoted_breaks(tmp_path):

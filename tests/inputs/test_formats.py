@@ -11,9 +11,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from siting.inputs import sources
+from siting.inputs import archives, sources
 from siting.inputs.formats import geojson
-from siting.inputs.geodata import read_geodata
 from tests.inputs.reading import CLEAN, POINTS, collection, point, read, refusal, skipped, write
 
 COLUMNS = {"id": ["a", "b", "c"], "name": ["Süd", "Two", "Three"], "hurt": [1.0, 2.5, 3.0]}
@@ -198,11 +197,11 @@ def test_junk_is_refused_by_name(tmp_path, kind):
 
 def test_limits(tmp_path, monkeypatch):
     assert "nested too deeply" in refusal(write(tmp_path / "a.json", "[" * 100_000))
-    assert "nested" in refusal(write(tmp_path / "a.kml", "<kml>" * 1000))
+    assert "no placemarks" in refusal(write(tmp_path / "a.kml", "<a>" * 50_000 + "</a>" * 50_000))
     deep = "GEOMETRYCOLLECTION(" * 50_000 + "POINT(1 52)" + ")" * 50_000
     file = write(tmp_path / "a.csv", f"wkt\nPOINT(1 52)\n{deep}\n")
     assert skipped(read(file)) == {"position is not a number": [3]}
-    monkeypatch.setattr(sources, "SMALL_BYTES", 1000)
+    monkeypatch.setattr(archives, "SMALL_BYTES", 1000)
     zeros = b"0" * 2**22
     assert "unpacks to" in refusal(write(tmp_path / "a.csv.gz", gzip.compress(zeros)))
     assert "unpacks to" in refusal(archive(tmp_path / "a.zip", {"a.csv": zeros}))
@@ -219,9 +218,43 @@ def test_paths_that_are_no_local_file(tmp_path):
     assert "count twice" in refusal([file, write(tmp_path / "copy.csv", CLEAN)])
 
 
-def test_geodata_is_whole_and_in_degrees(tmp_path):
-    lines = frame().set_geometry([shapely.LineString(POINTS)] * 3, crs=4326)
-    lines.to_crs(27700).to_file(tmp_path / "a.gpkg", layer="roads")
-    found = read_geodata(f"{tmp_path / 'a.gpkg'}#roads")
-    assert found["hurt"].tolist() == COLUMNS["hurt"]
-    np.testing.assert_allclose(found.geometry[0].coords, POINTS, atol=1e-7)
+def test_esri_json(tmp_path):
+    features = [
+        {"attributes": {"OBJECTID": at} | own, "geometry": {"x": shape.x, "y": shape.y}}
+        for at, (own, shape) in enumerate(
+            zip(
+                pd.DataFrame(COLUMNS).to_dict("records"), frame().to_crs(3857).geometry, strict=True
+            )
+        )
+    ]
+    document = {"spatialReference": {"wkid": 102100, "latestWkid": 3857}, "features": features}
+    study = read(write(tmp_path / "a!.json", json.dumps(document)), weight="hurt", by="name")
+    check(study)
+    assert not study.notices
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_download_that_the_server_cut_short_is_pointed_out(tmp_path, inside):
+    flag = {"exceededTransferLimit": True}
+    document = json.loads(frame().to_json()) | ({"properties": flag} if inside else flag)
+    (notice,) = read(write(tmp_path / "a.geojson", json.dumps(document))).notices
+    assert "stopped at 3 features" in notice
+
+
+def test_kml_states_its_own_encoding_and_may_mix_shapes(tmp_path):
+    line = "<LineString><coordinates>-2.3,53.4 -2.1,53.4</coordinates></LineString>"
+    marks = PLACEMARK.format(*POINTS[0]) + f"<Placemark><name>Łódź</name>{line}</Placemark>"
+    marks += "<Placemark><Point><coordinates>-2,25,53,48</coordinates></Point></Placemark>"
+    text = '<?xml version="1.0" encoding="ISO-8859-2"?>' + KML.format(marks)
+    study = read(write(tmp_path / "a.kml", text.encode("iso8859-2")), by="name")
+    np.testing.assert_allclose(study.accidents.lonlat, [POINTS[0], [-2.2, 53.4]])
+    assert study.accidents.groups.names == ("P", "Łódź")
+    assert skipped(study) == {"no position": [3]}
+
+
+def test_tables_from_python_are_named_for_their_keyword():
+    bad = frame().assign(hurt=[1, -1, 1]).set_index(pd.Index(["x", "y", "z"]))
+    assert "GeoDataFrame 'accidents[1]', row 2 (index y)" in refusal([frame(), bad], weight="hurt")
+    study = read(frame(), existing=frame().geometry, within=shapely.box(-3, 53, -2, 54))
+    named = ["Polygon 'within'", "GeoDataFrame 'accidents'", "GeoSeries 'existing'"]
+    assert [file.name for file in study.files] == named

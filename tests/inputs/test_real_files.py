@@ -85,7 +85,7 @@ def test_a_shapefile_with_dashed_dates_and_no_stated_encoding(crashes):
 def test_the_default_job_imports_nothing_heavy(crashes):
     script = (
         "import sys; from tests.inputs.reading import read; [read(f) for f in sys.argv[1:]];"
-        "print(*{'geopandas', 'pyogrio', 'pyproj', 'scipy', 'chardet'} & set(sys.modules))"
+        "print(*{'geopandas', 'pyogrio', 'pyproj', 'scipy'} & set(sys.modules))"
     )
     files = [crashes / "great-britain.csv", crashes / "manchester" / "accidents.geojson"]
     root = Path(__file__).parents[2]

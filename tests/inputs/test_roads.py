@@ -151,6 +151,14 @@ def test_the_cache_serves_the_same_content_and_options_only(tmp_path, cache, mon
     assert len(list(cache.iterdir())) == 3
 
 
+def test_the_cache_is_not_used_once_the_rules_change(tmp_path, cache, monkeypatch):
+    monkeypatch.setattr(roads_cache, "__file__", str(tmp_path / "cache.py"))
+    for rules in "old", "new":
+        (tmp_path / "tags.py").write_text(rules)
+        travel_on(tmp_path, *CORNER)
+    assert len(list(cache.iterdir())) == 2
+
+
 def test_a_damaged_cache_is_replaced(tmp_path, cache):
     network = travel_on(tmp_path, *CORNER).network
     (file,) = cache.iterdir()
@@ -188,6 +196,15 @@ def test_lines_from_a_projected_file_with_a_speed_column(tmp_path):
     travel = travel_from(tmp_path / "roads.gpkg", speed_column="limit")
     assert cost(travel, (0, 0), (1000, 1000)) == about(1 + 2)
     assert "1 of the 2 roads in roads.gpkg state no speed" in travel.network.notices[0]
+
+
+@pytest.mark.parametrize("kind", ["geojson", "shp"])
+def test_lines_in_other_formats_and_in_parts(tmp_path, kind):
+    frame = lines(*BEND, ONE_WAY=[1, 1], maxspeed=[60.0, 60.0])
+    for number, roads in enumerate((frame, frame.dissolve())):
+        roads.to_file(file := tmp_path / f"{number}.{kind}")
+        assert cost(travel_from(file), (0, 0), (1000, 1000)) == about(2)
+        assert cost(travel_from(file), (1000, 1000), (0, 0)) == np.inf
 
 
 @pytest.mark.parametrize(

@@ -7,21 +7,22 @@ from typing import Any
 
 import pyarrow as pa
 
+from siting.inputs.archives import unpacked
 from siting.inputs.rows import Rows, Wanted, empty_file
-from siting.inputs.sources import FORMATS, check_size, local_file, unpacked
+from siting.inputs.sources import FORMATS, check_size, file_name, local_file
 from siting.model.errors import InputError
 
 _WITH_LAYERS = ("layers", "sheets", "kml")
 
 
-def read_rows(source: Any, wanted: Wanted, option: str = "accidents") -> Rows:
+def read_rows(source: Any, wanted: Wanted, keyword: str = "accidents") -> Rows:
     """The wanted part of a path, `FILE#LAYER`, DataFrame or GeoDataFrame."""
     if isinstance(source, str):
         rows = _read_file(source, wanted)
     else:
         from siting.inputs.formats import frames
 
-        rows = frames.read(source, f"the {option} table", wanted)
+        rows = frames.read(source, frames.name_of(source, keyword), wanted)
     if not len(rows):
         raise empty_file(rows.name)
     check_size(rows.name, len(rows), len(rows.columns))
@@ -30,7 +31,7 @@ def read_rows(source: Any, wanted: Wanted, option: str = "accidents") -> Rows:
 
 def _read_file(source: str, wanted: Wanted) -> Rows:
     path, own_layer = local_file(source)
-    name = path.name + (f"#{own_layer}" if own_layer else "")
+    name = file_name(path, own_layer)
     if not path.stat().st_size:
         raise empty_file(name)
     try:

@@ -1,6 +1,7 @@
 """A shapefile's table, as the text it holds.
 
-GDAL reads a date with dashes as 1 January 1970, and text of no stated encoding as Latin-1.
+GDAL reads a date with dashes as 1 January 1970, and text of no stated encoding as Latin-1. pyshp
+reads both rightly, but takes longer over one column than GDAL does over the whole file.
 """
 
 import re
@@ -9,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from siting.inputs.formats.encodings import encoding_of, known_encoding
+from siting.inputs.formats.encodings import decoded, is_encoding
 from siting.inputs.rows import Wanted, unique_names
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
@@ -24,42 +26,36 @@ def read(
         with path.open("rb") as file:
             count, header_bytes, record_bytes = struct.unpack("<4xIHH20x", file.read(32))
             described = file.read(header_bytes - 32)
+            table = np.fromfile(file, np.uint8)[: count * record_bytes].reshape(count, record_bytes)
         starts = range(0, len(described) - 31, 32)
         end = next((at for at in starts if described[at] == 0x0D), len(starts) * 32)
         fields = list(struct.iter_unpack("<11sc4xB15x", described[:end]))
-        table = np.memmap(path, np.uint8, "r", header_bytes, (count, record_bytes))
         if records.max() >= count or sum(width for *_, width in fields) >= record_bytes:
             raise ValueError
     except (struct.error, ValueError):
         raise InputError(f"The .dbf of {name} is cut short or belongs to another file.") from None
-    stated = known_encoding(wanted.encoding) if wanted.encoding else _stated(code_page)
-    titles = _decoded([title.partition(b"\0")[0] for title, *_ in fields], stated)
-    columns = unique_names(titles)
-    offsets = np.cumsum([1, *(width for *_, width in fields)])
+    stated = code_page and _stated(code_page)
+
+    def texts(cells: list[bytes]) -> list[str]:
+        data = b"\0".join([cell.partition(b"\0")[0].strip() for cell in cells])
+        text = data.decode(stated, "replace") if stated else decoded(data, name, wanted.encoding)
+        return str(text).split("\0")
+
+    columns = unique_names(texts([title for title, *_ in fields])[: len(fields)])
+    offsets = np.cumsum([1, *(width for *_, width in fields)])  # a record begins with a flag
     cells = {}
     for column in wanted.pick(columns, has_geometry=True):
         at = columns.index(column)
-        raw = [
-            cell.tobytes().strip(b" \0")
-            for cell in np.asarray(table)[records, offsets[at] : offsets[at + 1]]
-        ]
-        if fields[at][1] in b"NF":  # numbers are padded with zeros, and blanks with stars
-            raw = [re.sub(rb"\.0*$|^\*+$", b"", cell) for cell in raw]
-        cells[column] = pa.chunked_array([_decoded(raw, stated)], pa.string())
+        _, kind, width = fields[at]
+        raw = table[records, offsets[at] : offsets[at + 1]].view(f"V{width}").ravel().tolist()
+        cells[column] = pa.chunked_array([texts(raw or [b""] * len(records))], pa.string())
+        if kind in b"NF":  # numbers are padded with zeros, and blanks with stars
+            cells[column] = pc.replace_substring_regex(cells[column], r"\.0*$|^\*+$", "")
     return columns, cells
 
 
-def _stated(code_page: Path | None) -> str | None:
-    if code_page is None:
-        return None
+def _stated(code_page: Path) -> str | None:
     with code_page.open("rb") as file:
         label = file.read(40).decode("ascii", "replace").strip().removeprefix("ANSI ")
-    try:
-        return known_encoding(re.sub(r"^8859-?", "iso8859-", label))
-    except InputError:
-        return None
-
-
-def _decoded(cells: list[bytes], encoding: str | None) -> list[str]:
-    encoding = encoding or encoding_of([b"\n".join(dict.fromkeys(cells))])
-    return [cell.decode(encoding, "replace") for cell in cells]
+    label = re.sub(r"^8859-?", "iso8859-", label)
+    return label if is_encoding(label) else None

@@ -16,15 +16,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from siting.inputs import names
-from siting.inputs.formats.encodings import open_text
+from siting.inputs.formats.encodings import decoded
 from siting.inputs.rows import HEADER_ROWS, Rows, Wanted, empty_file, unique_names
 from siting.inputs.sources import check_size
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
 
-SEPARATORS = ",;\t|"
 BLOCK_CHARS = 2**21
 MOST_LINE_CHARS = 2**26
+SAMPLE_BYTES = 2**27  # that decide the encoding
+_OTHER_FORMATS = b"PK\3\4", b"\xd0\xcf\x11\xe0", b"<!", b"<html", b"<?xml"
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class _Block:
 
 def read(path: Path, name: str, wanted: Wanted) -> Rows:
     csv.field_size_limit(MOST_LINE_CHARS)  # a polygon in WKT outgrows the default
-    with open_text(path, wanted.encoding) as text:
+    encoding = decoded(_sample(path, name), name, wanted.encoding).encoding
+    with path.open(encoding=encoding, errors="backslashreplace") as text:
         separator, header, header_lines = _header(text, name, wanted)
         columns = unique_names(header)
         picked = wanted.pick(columns)
@@ -79,6 +81,14 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
     return Rows(name, columns, cells, lines, misshapen=misshapen, regional=separator == ";")
 
 
+def _sample(path: Path, name: str) -> bytes:
+    with path.open("rb") as file:
+        if file.peek(1).lstrip().startswith(_OTHER_FORMATS):
+            raise InputError(f"{name} is a workbook, an archive or a web page; save it as CSV.")
+        start = file.read(min(SAMPLE_BYTES, path.stat().st_size))
+        return start[: start.rfind(b"\n")] if file.peek(1) else start
+
+
 def _joined(parts: list[pa.Array]) -> pa.ChunkedArray:
     mixed = len({part.type for part in parts}) > 1
     return pa.chunked_array([part.cast(pa.string()) for part in parts] if mixed else parts)
@@ -103,10 +113,9 @@ def _header(text: TextIO, name: str, wanted: Wanted) -> tuple[str, list[str], in
     head = [line[: 2**18] for line in islice(iter(lambda: _line(text, name), ""), HEADER_ROWS)]
     if not "".join(head).strip():
         raise empty_file(name)
-    if head[0].startswith("PK\x03\x04") or head[0].lstrip().startswith(("<!", "<html", "<?xml")):
-        raise InputError(f"{name} is a workbook, an archive or a web page; save it as CSV.")
+    head[0] = head[0].removeprefix("\ufeff")
     readings = []
-    for separator in SEPARATORS:
+    for separator in ",", *(mark for mark in ";\t|" if any(mark in line for line in head)):
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
         check_size(name, 0, len(rows[0]))

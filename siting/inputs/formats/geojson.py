@@ -1,6 +1,8 @@
 """GeoJSON: a collection, one feature or geometry, a feature a line, or a list of records."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from siting.inputs import cells
-from siting.inputs.formats.encodings import open_text
+from siting.inputs.formats.encodings import decoded
 from siting.inputs.rows import Rows, Wanted, column_of, empty_file, numbered, unique_names
 from siting.inputs.shapes import join_geometry
 from siting.inputs.sources import check_size
+from siting.model.arrays import Floats
 from siting.model.errors import InputError
 
 BATCH = 2_000  # features held as Python objects at one time
@@ -37,26 +40,36 @@ class _Document(msgspec.Struct):
     type: str = ""
     features: list[msgspec.Raw] | None = None
     crs: Any = None
+    properties: Any = None
+    cut_short: Any = msgspec.field(default=False, name="exceededTransferLimit")
 
 
 def read(path: Path, name: str, wanted: Wanted) -> Rows:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{name} is over the limit of 4 GB for JSON. Save it as Parquet or CSV.")
-    with open_text(path, wanted.encoding) as file:
-        text = file.read().removeprefix("\ufeff")
+    text = str(decoded(path.read_bytes(), name, wanted.encoding))
     try:
         try:
-            features, crs = _features(text, name)
+            document = _document(text, name)
         except msgspec.DecodeError:
             text = _without_nan(text)
-            features, crs = _features(text, name)
-        return _rows(features, crs, name, wanted)
+            document = _document(text, name)
+        rows = _rows(document, path, name, wanted)
     except msgspec.ValidationError as error:
         raise InputError(f"{name} is not valid GeoJSON: {error}.") from None
     except msgspec.DecodeError as error:
         at = re.search(r"\(byte (\d+)\)", str(error))
         line = text.encode()[: int(at[1]) if at else None].count(b"\n") + 1
         raise InputError(f"{name}, line {line}: not valid JSON ({error}).") from None
+    # ArcGIS servers send a page of features at a time, and say so in one of two places.
+    about = document.properties if isinstance(document.properties, dict) else {}
+    if document.cut_short or about.get("exceededTransferLimit"):
+        notice = (
+            f"{name} is only a part of its dataset: the server stopped at {len(rows):,} features. "
+            "Unless you gave the other parts too, download the whole."
+        )
+        return replace(rows, notices=(notice,))
+    return rows
 
 
 def _without_nan(text: str) -> str:
@@ -66,19 +79,19 @@ def _without_nan(text: str) -> str:
     return re.sub(r'("(?:[^"\\]|\\.)*+"?)|NaN|-?Infinity', lambda m: m[1] or "null", text)
 
 
-def _features(text: str, name: str) -> tuple[list[Any], str | None]:
+def _document(text: str, name: str) -> _Document:
+    """Any of the layouts, as a collection."""
     if re.match(r"\s*\{[^\n]*\}\s*\n\s*\{", text[: 2**16]) and '"features"' not in text[: 2**16]:
-        return msgspec.json.Decoder(msgspec.Raw).decode_lines(text), None
+        return _Document(features=msgspec.json.Decoder(msgspec.Raw).decode_lines(text))
     document = msgspec.json.decode(text, type=_Document | list[msgspec.Raw])
     if isinstance(document, list):
-        return document, None
-    crs = _stated_crs(document.crs)
+        return _Document(features=document)
     if document.features is not None:
-        return document.features, crs
+        return document
     if document.type == "Feature":
-        return [text.encode()], crs
+        return _Document(features=[msgspec.Raw(text)], crs=document.crs)
     if re.fullmatch("(Multi)?(Point|LineString|Polygon)|GeometryCollection", document.type):
-        return [b'{"geometry":%s}' % text.encode()], crs
+        return _Document(features=[msgspec.Raw(f'{{"geometry":{text}}}')], crs=document.crs)
     raise InputError(f'{name} is JSON but not GeoJSON: it has no list of "features".')
 
 
@@ -88,12 +101,16 @@ def _stated_crs(member: Any) -> str | None:
     return code and f"{code[1]}:{code[2]}"
 
 
-def _rows(features: list[Any], crs: str | None, name: str, wanted: Wanted) -> Rows:
-    if not features:
+def _rows(document: _Document, path: Path, name: str, wanted: Wanted) -> Rows:
+    if not (features := document.features):
         raise empty_file(name)
     check_size(name, len(features))
-    first = msgspec.json.decode(features[0])
-    records = isinstance(first, dict) and not {"geometry", "properties"} & set(first)
+    first = msgspec.json.decode(features[0], type=dict)
+    if isinstance(first.get("attributes"), dict) and "properties" not in first:
+        from siting.inputs.formats.layers import read_esri_json
+
+        return read_esri_json(path, name, wanted)
+    records = not {"geometry", "properties"} & set(first)
     decoder = msgspec.json.Decoder(list[dict[str, Any]] if records else list[_Feature])
     keys: dict[str, None] = {}
     geometry, batches = [], []
@@ -116,7 +133,7 @@ def _rows(features: list[Any], crs: str | None, name: str, wanted: Wanted) -> Ro
     joined = join_geometry(geometry)
     placed = joined.ndim == 1 or not np.isnan(joined).all()
     columns = {column: _joined(column, batches) for column in wanted.pick(tuple(key_of))}
-    lines = numbered(len(features))
+    lines, crs = numbered(len(features)), _stated_crs(document.crs)
     return Rows(name, tuple(key_of), columns, lines, "feature", joined if placed else None, crs)
 
 
@@ -135,15 +152,26 @@ def _joined(column: str, batches: list[tuple[int, dict[str, pa.Array]]]) -> pa.C
 
 
 def _geometry(shapes: list[Any]) -> Any:
-    if {shape.type for shape in shapes if shape} == {"Point"}:
-        given = [shape.coordinates if shape else _NOWHERE for shape in shapes]
-        try:
-            if set(map(len, given)) == {2} and str not in set(map(type, given)):
-                return np.fromiter(chain.from_iterable(given), float).reshape(-1, 2)
-        except (TypeError, ValueError, OverflowError):
-            pass
+    """Plain points and lines are made all at once, and anything else one by one."""
+    kinds = {shape.type for shape in shapes if shape}
+    given = [shape.coordinates if shape else _NOWHERE for shape in shapes]
+    with suppress(TypeError, ValueError, OverflowError):
+        if kinds == {"Point"}:
+            return _pairs(given)
+        if kinds == {"LineString"} and min(sizes := list(map(len, given))) > 1:
+            import shapely
+
+            xy = _pairs(list(chain.from_iterable(given)))
+            return shapely.linestrings(xy, indices=np.repeat(np.arange(len(given)), sizes))
+    if kinds == {"Point"}:
         return np.array([_point(coordinates) for coordinates in given])
     return np.fromiter(map(_shape, shapes), object, len(shapes))
+
+
+def _pairs(positions: list[Any]) -> Floats:
+    if set(map(len, positions)) not in ({2}, {3}) or str in set(map(type, positions)):
+        raise ValueError
+    return np.fromiter(chain.from_iterable(positions), float).reshape(len(positions), -1)[:, :2]
 
 
 def _point(coordinates: Any) -> tuple[float, float]:

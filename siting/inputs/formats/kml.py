@@ -1,81 +1,102 @@
 """KML placemarks. Network links, schemas and styles are never followed."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from html import unescape
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
-from siting.inputs.formats.encodings import open_text
 from siting.inputs.rows import Rows, Wanted, numbered, unique_names
+from siting.inputs.shapes import as_shapes
 from siting.inputs.sources import check_size, choose_layer
 from siting.model.errors import InputError
 
 EVERY_FOLDER = "all"
-MOST_NESTING = 100
 # ArcGIS writes a placemark's attributes only as a table in its description.
 _TABLE_ROW = re.compile(r"<t[dh][^<>]*>([^<]*)</t[dh]>\s*<td[^<>]*>([^<]*)</td>", re.IGNORECASE)
 
 
 def read(path: Path, name: str, wanted: Wanted) -> Rows:
     try:
-        with open_text(path, wanted.encoding) as text:
-            placemarks = list(_placemarks(text, name))
-    except ParseError as error:
+        with path.open("rb") as file:
+            records, places = _placemarks(file)
+    except (ParseError, ValueError, LookupError) as error:  # the last two for rare encodings
         raise InputError(f"{name} is not valid KML: {error}.") from None
-    if not placemarks:
+    if not records:
         raise InputError(f"{name} has no placemarks. If it links to them online, export the data.")
-    folders = list(dict.fromkeys(record["folder"] for record, _ in placemarks))
+    folders = list(dict.fromkeys(record["folder"] for record in records))
     choices = folders if len(folders) == 1 else [*folders, EVERY_FOLDER]
     folder = choose_layer(name, "folder", [*folders, EVERY_FOLDER], choices, wanted.layer)
-    chosen = np.array([folder not in folders or mark["folder"] == folder for mark, _ in placemarks])
-    records, shapes = zip(*(placemarks[at] for at in np.flatnonzero(chosen)), strict=True)
-    keys = list(dict.fromkeys(key for record in records for key in record))
+    chosen = np.array([folder not in folders or record["folder"] == folder for record in records])
+    records = list(compress(records, chosen))
+    keys = dict.fromkeys(chain.from_iterable(records))
     check_size(name, len(records), len(keys))
     key_of = dict(zip(unique_names(keys), keys, strict=True))
     cells = {
         column: pa.chunked_array([[record.get(key_of[column]) for record in records]], pa.string())
         for column in wanted.pick(tuple(key_of), has_geometry=True)
     }
-    geometry = np.fromiter(shapes, object, len(shapes))
+    geometry = _geometry(list(compress(places, chosen)))
     return Rows(name, tuple(key_of), cells, numbered(len(chosen))[chosen], "placemark", geometry)
 
 
-def _placemarks(text: Any, name: str) -> Iterator[tuple[dict[str, Any], Any]]:
-    parents: list[Element] = []
-    for event, element in iterparse(text, ("start", "end")):
-        if event == "start":
-            element.tag = element.tag.rpartition("}")[2]
-            parents.append(element)
-            if len(parents) > MOST_NESTING:
-                raise InputError(f"{name} is nested over the limit of {MOST_NESTING} levels.")
-        elif parents.pop().tag == "Placemark" and parents:
-            title = next((child.text for child in parents[-1][:5] if child.tag == "name"), None)
-            yield _record(element) | {"folder": (title or "unnamed").strip()}, _shape(element)
+def _placemarks(file: BinaryIO) -> tuple[list[dict[str, Any]], list[Any]]:
+    """Each one's attributes, and its place: a pair of numbers, a shape or None."""
+    records: dict[Element, dict[str, Any]] = {}
+    places = []
+    for _, element in iterparse(file):
+        tag = element.tag = _without_namespace(element.tag)
+        if tag == "Placemark":
+            records[element] = _record(element)
+            places.append(_place(element))
             element.clear()
+        elif tag in ("Folder", "Document") and (title := element.findtext("name", "").strip()):
+            for placemark in element.findall("Placemark"):
+                records[placemark]["folder"] = title
+    return list(records.values()), places
+
+
+@lru_cache(maxsize=2**10)
+def _without_namespace(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def _record(placemark: Element) -> dict[str, Any]:
-    description = placemark.findtext("description")
-    data: dict[str, Any] = {
-        unescape(key): unescape(value) for key, value in _TABLE_ROW.findall(description or "")
-    }
-    data |= {cell.get("name", ""): cell.findtext("value") for cell in placemark.iter("Data")}
-    data |= {cell.get("name", ""): cell.text for cell in placemark.iter("SimpleData")}
-    own = {
-        "name": placemark.findtext("name"),
-        "description": description,
-        "timestamp": placemark.findtext("TimeStamp/when"),
-    }
-    return data | {key: value for key, value in own.items() if value and key not in data}
+    record: dict[str, Any] = {}
+    if name := placemark.findtext("name"):
+        record["name"] = name
+    if description := placemark.findtext("description"):
+        record["description"] = description
+        record |= {unescape(key): unescape(value) for key, value in _TABLE_ROW.findall(description)}
+    for stamp in placemark.findall("TimeStamp"):
+        record["timestamp"] = stamp.findtext("when")
+    for cell in placemark.iter("Data"):
+        record[cell.get("name", "")] = cell.findtext("value")
+    for cell in placemark.iter("SimpleData"):
+        record[cell.get("name", "")] = cell.text
+    record["folder"] = "unnamed"
+    return record
+
+
+def _place(placemark: Element) -> Any:
+    try:
+        point = placemark.find("Point")
+        if point is None:
+            return _shape(placemark)
+        lon, lat, *height = point.findtext("coordinates", "").split(",")
+        return (float(lon), float(lat)) if len(height) < 2 else None  # else decimal commas
+    except (ValueError, IndexError):
+        return None
 
 
 def _shape(placemark: Element) -> Any:
+    import shapely
+
     try:
         parts = [shapely.Point(_vertices(point)[0]) for point in placemark.iter("Point")]
         parts += [shapely.LineString(_vertices(line)) for line in placemark.iter("LineString")]
@@ -83,7 +104,7 @@ def _shape(placemark: Element) -> Any:
             outer = polygon.findall("outerBoundaryIs")[0]
             holes = polygon.findall("innerBoundaryIs/LinearRing")
             parts.append(shapely.Polygon(_vertices(outer), list(map(_vertices, holes))))
-    except (shapely.errors.ShapelyError, ValueError, IndexError):
+    except shapely.errors.ShapelyError:
         return None
     return parts[0] if len(parts) == 1 else shapely.GeometryCollection(parts)
 
@@ -92,3 +113,12 @@ def _vertices(element: Element) -> list[tuple[float, float]]:
     text = " ".join(element.findtext(".//coordinates", "").split())
     tuples = [vertex.split(",") for vertex in re.sub(" ?, ?", ",", text).split()]
     return [(float(vertex[0]), float(vertex[1])) for vertex in tuples]
+
+
+def _geometry(places: list[Any]) -> Any:
+    xy = np.array([place if isinstance(place, tuple) else (np.nan, np.nan) for place in places])
+    if not (shaped := [at for at, place in enumerate(places) if hasattr(place, "geom_type")]):
+        return xy
+    geometry = as_shapes(xy)
+    geometry[shaped] = [places[at] for at in shaped]
+    return geometry

@@ -1,8 +1,10 @@
-"""GeoPackage, FlatGeobuf and shapefiles, through GDAL."""
+"""GeoPackage, FlatGeobuf, shapefiles and Esri JSON, through GDAL."""
 
 import shutil
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,39 +28,46 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         start = file.read(16)
     if not (start.startswith(_SIGNATURES[suffix]) and b"\0" in start):
         raise InputError(f"{name} is not really a {suffix} file. Export it again.")
-    parts = {part.suffix.lower(): part for part in parts_of(path)}
-    if suffix == ".shp" and ".shx" not in parts:
-        raise InputError(f"{name} lacks its .shx file. Keep a shapefile's parts together.")
+    if suffix == ".shp":
+        return _shapefile(path, name, wanted)
+    with _for_gdal(path, name) as source:
+        return _layer(source, name, wanted)
+
+
+def read_esri_json(path: Path, name: str, wanted: Wanted) -> Rows:
+    with _for_gdal(path, name) as source:
+        return _layer(f"ESRIJSON:{source}", name, wanted)  # the prefix bars every other driver
+
+
+@contextmanager
+def _for_gdal(path: Path, name: str) -> Iterator[str]:
+    """A path that GDAL can open, with its warnings hushed and its errors made ours."""
     try:
         with warnings.catch_warnings(), tempfile.TemporaryDirectory(prefix="siting-") as folder:
             warnings.simplefilter("ignore")
             path = path.absolute()
             if {"!", ";"} & set(str(path)):  # pyogrio would take these for parts of a URL
-                for kind, part in parts.items():
-                    shutil.copyfile(part, Path(folder, f"data{kind}"))
-                path = Path(folder, f"data{suffix}")
-            return (
-                _shapefile(path, parts, name, wanted)
-                if suffix == ".shp"
-                else (_layer(path, name, wanted))
-            )
+                for part in parts_of(path):
+                    shutil.copyfile(part, Path(folder, f"data{part.suffix}"))
+                path = Path(folder, f"data{path.suffix}")
+            yield str(path)
     except (DataSourceError, DataLayerError) as error:
         raise InputError(f"{name} cannot be read: {error}") from None
 
 
-def _layer(path: Path, name: str, wanted: Wanted) -> Rows:
-    listed = pyogrio.list_layers(path).tolist()
+def _layer(source: str, name: str, wanted: Wanted) -> Rows:
+    listed = pyogrio.list_layers(source).tolist()
     every = [title for title, _ in listed]
     spatial = [title for title, kind in listed if kind]
     layer = choose_layer(name, "layer", every, spatial or every, wanted.layer)
-    info = pyogrio.read_info(path, layer=layer)
+    info = pyogrio.read_info(source, layer=layer)
     check_size(name, info["features"], len(info["fields"]))
-    fid = info["fid_column"]
+    fid = "" if info["fid_column"] in info["fields"] else info["fid_column"]
     fields = [*info["fields"], *[fid] * bool(fid)]
     field_of = dict(zip(unique_names(fields), fields, strict=True))
     picked = wanted.pick(tuple(field_of), has_geometry=layer in spatial)
     meta, table = pyogrio.read_arrow(
-        path,
+        source,
         layer=layer,
         columns=[field_of[column] for column in picked],
         return_fids=fid in picked,
@@ -72,10 +81,14 @@ def _layer(path: Path, name: str, wanted: Wanted) -> Rows:
     return Rows(name, tuple(field_of), cells, lines, "feature", geometry, meta["crs"])
 
 
-def _shapefile(path: Path, parts: dict[str, Path], name: str, wanted: Wanted) -> Rows:
-    if wanted.layer and path.stem != "data" and names.key(wanted.layer) != names.key(path.stem):
+def _shapefile(path: Path, name: str, wanted: Wanted) -> Rows:
+    parts = {part.suffix.lower(): part for part in parts_of(path)}
+    if ".shx" not in parts:
+        raise InputError(f"{name} lacks its .shx file. Keep a shapefile's parts together.")
+    if wanted.layer and names.key(wanted.layer) != names.key(path.stem):
         raise InputError(f"{name} has no layer {wanted.layer!r}; a shapefile is one layer.")
-    meta, table = pyogrio.read_arrow(path, columns=[], return_fids=True)
+    with _for_gdal(path, name) as source:
+        meta, table = pyogrio.read_arrow(source, columns=[], return_fids=True)
     records = table[meta["fid_column"]].to_numpy()
     rows = Rows(name, (), {}, records + 1, "feature", from_wkb(table["wkb_geometry"]), meta["crs"])
     if ".dbf" not in parts or not len(rows):

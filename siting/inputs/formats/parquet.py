@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
+from siting.inputs.archives import check_unpacked
 from siting.inputs.rows import Rows, Wanted, numbered, unique_names
 from siting.inputs.shapes import from_wkb
-from siting.inputs.sources import check_size, check_unpacked
+from siting.inputs.sources import check_size
 from siting.model.errors import InputError
 
 

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from siting.inputs.archives import check_unpacked
 from siting.inputs.rows import HEADER_ROWS, Rows, Wanted, as_text, column_of, unique_names
-from siting.inputs.sources import check_unpacked, choose_layer
+from siting.inputs.sources import choose_layer
 from siting.model.errors import InputError
 
 MOST_CELLS = 100_000_000  # a sheet is held whole, empty cells too

@@ -26,7 +26,7 @@ def cache_folder() -> Path:
 def cached(identity: object, prepare: Callable[[], RoadNetwork]) -> RoadNetwork:
     """The network kept for `identity`, which names its content and options, or else a new one."""
     key = hashlib.sha256(repr(identity).encode())
-    for source in (Path(model.__file__), *sorted(Path(__file__).parent.glob("roads*.py"))):
+    for source in (Path(model.__file__), *sorted(Path(__file__).parent.glob("*.py"))):
         key.update(source.read_bytes())  # so that no change of rules or format meets an old file
     path = cache_folder() / f"{key.hexdigest()[:32]}.npz"
     with suppress(Exception):  # damage can take any form; the zip's checksums notice it

@@ -19,9 +19,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from siting.inputs.archives import check_unpacked
 from siting.inputs.roads.network import Ways
 from siting.inputs.roads.tags import CLASSES, KEYS, PATHS, road_of
-from siting.inputs.sources import check_unpacked
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 

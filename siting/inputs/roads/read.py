@@ -1,54 +1,51 @@
 """The network that `--roads` names."""
 
-import hashlib
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 
-from siting.inputs.roads import osm as roads_osm
+from siting.inputs.digests import digest_of
+from siting.inputs.reader import Reader
+from siting.inputs.roads import osm
 from siting.inputs.roads.cache import cached
 from siting.inputs.roads.network import build_network
 from siting.inputs.roads.tags import class_speeds
-from siting.inputs.sources import local_file
+from siting.inputs.sources import file_name, local_file
 from siting.model.errors import InputError
 from siting.model.network import RoadNetwork
 from siting.model.scenario import Scenario
+from siting.model.study import InputFile
+
+Progress = Callable[[str], None]
 
 
-def read_roads(scenario: Scenario, progress: Callable[[str], None] = lambda s: None) -> RoadNetwork:
-    speeds, name = class_speeds(scenario.road_speeds), "the table of roads"
+def read_roads(scenario: Scenario, progress: Progress = lambda step: None) -> RoadNetwork:
+    """The roads alone, without the rest of a study."""
+    return read_network(Reader(scenario), progress)
+
+
+def read_network(reader: Reader, progress: Progress) -> RoadNetwork:
+    source, speeds = reader.scenario.roads, class_speeds(reader.scenario.road_speeds)
     progress("Reading the roads")
-    if isinstance(scenario.roads, str):
-        path, member = local_file(scenario.roads)
-        name = path.name
-        if roads_osm.is_osm(path):
-            if scenario.speed_column:
-                raise InputError(f"--speed-column is for a file of lines, and {name} is not one.")
-            return _from_osm(path, member, speeds, progress)
-    return _from_lines(scenario, name, speeds)
+    if isinstance(source, str):
+        path, member = local_file(source)
+        if osm.is_osm(path):
+            return _from_osm(path, member, reader, speeds, progress)
+    from siting.inputs.roads.lines import read_lines
+
+    return read_lines(reader, speeds)
 
 
 def _from_osm(
-    path: Path, member: str | None, speeds: Mapping[str, float], progress: Callable[[str], None]
+    path: Path, member: str | None, reader: Reader, speeds: dict[str, float], progress: Progress
 ) -> RoadNetwork:
+    if reader.scenario.speed_column:
+        raise InputError(f"--speed-column is for a file of lines, and {path.name} is not one.")
+
     def prepare() -> RoadNetwork:
-        ways, credit = roads_osm.read_ways(path, member, speeds)
+        ways, credit = osm.read_ways(path, member, speeds)
         progress("Joining the roads")
         return build_network(ways, path.name, speeds["off_road"], credit)
 
-    with path.open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()
-    return cached((content, member, speeds), prepare)
-
-
-def _from_lines(scenario: Scenario, name: str, speeds: Mapping[str, float]) -> RoadNetwork:
-    from siting.inputs.geodata import read_geodata
-    from siting.inputs.roads.lines import line_ways
-
-    frame = read_geodata(scenario.roads, scenario.crs)
-    ways, notices = line_ways(frame, name, scenario.speed_column, speeds)
-    credit = roads_osm.CREDIT if {"osm_id", "osmid"} & set(frame.columns) else ""
-    # Lines may come from several files or from memory, so their content is what was read.
-    content = [hashlib.sha256(column.tobytes()).hexdigest() for column in ways]
-    network = cached((content, speeds), lambda: build_network(ways, name, speeds["off_road"]))
-    return replace(network, credit=credit, notices=notices)
+    digest = digest_of(reader.scenario.roads)
+    reader.files.append(InputFile("roads", file_name(path, member), digest))
+    return cached((digest, member, speeds), prepare)
