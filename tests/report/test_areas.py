@@ -29,7 +29,7 @@ def holders(result):
     ],
     ids=["city", "date line", "north pole", "south pole", "continent", "whole Earth"],
 )
-@pytest.mark.parametrize("units", [1, 2, 9])
+@pytest.mark.parametrize("units", [1, 2, 40])
 def test_each_accident_lies_in_the_area_of_its_nearest_site_alone(middle, spread_deg, units):
     accidents, sites = scatter(600, middle, spread_deg), scatter(units, middle, spread_deg, seed=1)
     metres = haversine_m(sites, accidents)
@@ -41,6 +41,39 @@ def test_each_accident_lies_in_the_area_of_its_nearest_site_alone(middle, spread
 def test_a_projected_plan_is_divided_on_its_own_plane():
     result = measured(scatter(4000), scatter(6, seed=1), distance="projected")
     assert (holders(result) == np.eye(6, dtype=bool)[result.service.site]).all()
+
+
+@pytest.mark.parametrize("distance", ["haversine", "projected"])
+@pytest.mark.parametrize("layout", ["grid", "line", "huddle", "far off"])
+def test_awkward_sites_share_the_ground_without_gap_or_overlap(layout, distance):
+    steps = np.linspace(-0.1, 0.1, 6)
+    sites = {
+        "grid": [(-2.2 + across, 53.5 + up) for across in steps for up in steps],
+        "line": [(-2.2, 53.5 + up) for up in np.linspace(-0.1, 0.1, 30)],
+        "huddle": [*scatter(20, spread_deg=1e-5), *scatter(5)],
+        "far off": [*scatter(20, (1, 52)), *scatter(2)],
+    }[layout]
+    result = measured(scatter(500, seed=3), np.array(sites), distance=distance)
+    held, metres = holders(result), haversine_m(result.sites.lonlat, result.accidents.lonlat)
+    assert (held.sum(axis=1) == 1).all()
+    assert (held.argmax(axis=1) != result.service.site).sum() <= 2  # edges stray by some metres
+    assert (metres[held] < metres.min(axis=1) + 50).all()
+
+
+@pytest.mark.parametrize("served", [(-1, 0), (0, 2)], ids=["by none", "on a grid"])
+def test_accidents_on_a_grid_or_all_unserved_have_their_areas(served):
+    accidents = np.mgrid[:12, :12].reshape(2, -1).T / 1000
+    served_by = np.random.default_rng(0).integers(*served, len(accidents))
+    result = measured(accidents, accidents[:2], served_by=served_by)
+    assert (holders(result) == (served_by[:, None] == np.arange(2))).all()
+
+
+@pytest.mark.parametrize("units", [1, 2, 3])
+def test_an_area_by_table_may_hold_most_of_the_earth(units):
+    accidents = scatter(200, (0, 0), 300)
+    served_by = haversine_m(accidents[:units], accidents).argmin(axis=1)
+    result = measured(accidents, accidents[:units], served_by=served_by)
+    assert (holders(result) == (served_by[:, None] == np.arange(units))).all()
 
 
 def test_the_second_of_two_sites_in_one_place_has_no_area():

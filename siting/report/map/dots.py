@@ -49,12 +49,11 @@ def dots_of(result: Result, public: bool | None = None) -> Dots:
         return _cells(lonlat, middle_lon(result), public=True)
     if len(lonlat) <= MOST_POSITIONS:
         return Dots(lonlat, np.arange(len(lonlat)))
-    positions = np.ascontiguousarray(lonlat, float).view(complex).ravel()
-    # The head alone usually shows that there are too many, without sorting millions.
-    if len(np.unique(positions[: 2 * MOST_POSITIONS])) <= MOST_POSITIONS:
+    # One number for each position is quick to sort, and can only count too few of them.
+    if np.count_nonzero(np.diff(np.sort(np.pi * lonlat[:, 0] + lonlat[:, 1]))) < MOST_POSITIONS:
+        positions = np.ascontiguousarray(lonlat, float).view(complex).ravel()
         distinct, of_accident = np.unique(positions, return_inverse=True)
-        if len(distinct) <= MOST_POSITIONS:
-            return Dots(distinct.view(float).reshape(-1, 2), of_accident)
+        return Dots(distinct.view(float).reshape(-1, 2), of_accident)
     return _cells(lonlat, middle_lon(result), public=False)
 
 
@@ -92,7 +91,8 @@ def _cells(lonlat: Floats, middle: int, public: bool) -> Dots:
     lon, lat = unwrap(lonlat[:, 0], middle), lonlat[:, 1]
     stretch = 1 / np.cos(np.radians(min(abs(round(lat.mean())), 85)))
     cell_m = SMALLEST_CELL_M if public else SMALLEST_CELL_M / 8
-    while cell_m * GRID_SIDE < max(np.ptp(lon) / stretch, np.ptp(lat)) * DEGREE_M:
+    extent_m = max(np.ptp(lon) / stretch, np.ptp(lat)) * DEGREE_M
+    while cell_m * GRID_SIDE < extent_m:
         cell_m *= 2
     step = np.array([stretch, 1]) * cell_m / DEGREE_M
     column, row = (

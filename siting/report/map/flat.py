@@ -1,15 +1,22 @@
 """Flat views of the Earth to draw shapes in, and the way back to GeoJSON."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely.affinity import translate
 
-from siting.model.arrays import Floats
+from siting.model.arrays import Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
+from siting.report.map.voronoi import previous
 
 STEP_DEG = 0.25  # edges this short stray from the great circle by some metres at most
+MOST_HALVINGS = 20
+GRID_DEG = 1e-7
+WORLD = shapely.box(-180, -90, 180, 90)
+POLES = np.array([[0.0, 90.0], [0.0, -90.0]])
 
 
 def unit_vectors(lonlat: Floats) -> Floats:
@@ -44,6 +51,17 @@ class Stereographic:
         half = xy / (2 * EARTH_RADIUS_M)
         return lonlat_of(np.column_stack([2 * half, 1 - (half**2).sum(axis=1)]) @ self._axes)
 
+    def enclosed(self, rings: Any) -> NDArray[np.object_]:
+        """The ground inside each ring, in degrees."""
+        corners, ring = shapely.get_coordinates(rings, return_index=True)
+        shapes, flat = in_degrees(corners, ring, self.lonlat), shapely.polygons(rings)
+        vast = shapely.area(flat) > EARTH_RADIUS_M**2  # in degrees, its outside can look inside
+        for pole in POLES:
+            holds = vast & shapely.contains_xy(flat, *self.xy(pole[None])[0])
+            inside_out = holds & ~shapely.intersects_xy(shapes, *pole)
+            shapes[inside_out] = shapely.difference(WORLD, shapes[inside_out])
+        return shapes
+
 
 class Projection:
     """The plane that a projected plan was measured in, in metres."""
@@ -62,23 +80,37 @@ class Projection:
         return np.column_stack(self._transform(x, y, direction="INVERSE"))
 
 
-def in_degrees(ring: Floats, to_lonlat: Any) -> shapely.Geometry:
-    """A closed ring with straight edges as a shape in degrees, cut at the 180th meridian."""
-    lonlat = to_lonlat(ring)
-    for _ in range(20):  # halve the long edges; those that pass near a pole need it most
-        steps = np.abs((np.diff(lonlat, axis=0) + 180) % 360 - 180)
+def in_degrees(
+    corners: Floats, ring: Ints, to_lonlat: Callable[[Floats], Floats]
+) -> NDArray[np.object_]:
+    """Rings with straight edges as shapes in degrees, cut at the 180th meridian.
+
+    `ring` gives each corner's ring, in rising order.
+    """
+    for _ in range(MOST_HALVINGS):  # edges that pass near a pole need the most
+        lonlat, last = to_lonlat(corners), previous(ring)
+        steps = np.abs((lonlat - lonlat[last] + 180) % 360 - 180)
         if not len(long := np.flatnonzero(steps.max(axis=1) > STEP_DEG)):
             break
-        ring = np.insert(ring, long + 1, (ring[long] + ring[long + 1]) / 2, axis=0)
-        lonlat = to_lonlat(ring)
-    lon, lat = lonlat.T
+        corners = np.insert(corners, long, (corners[long] + corners[last[long]]) / 2, axis=0)
+        ring = np.insert(ring, long, ring[long])
+    lonlat, ring = to_lonlat(corners), np.unique(ring, return_inverse=True)[1]
+    shapes = shapely.polygons(shapely.linearrings(lonlat, indices=ring))
+    for row in np.unique(ring[np.abs(lonlat[:, 0] - lonlat[previous(ring), 0]) > 180]):
+        shapes[row] = _cut_at_180(shapely.get_coordinates(shapes[row]))
+    return _valid(shapes)
+
+
+def _cut_at_180(closed_ring: Floats) -> shapely.Geometry:
+    lon, lat = closed_ring.T
     lon = lon - 360 * np.append(0, np.rint(np.diff(lon) / 360).cumsum())
     if abs(lon[-1] - lon[0]) > 180:  # it goes round a pole
         pole = np.copysign(90, (lat[1:] * np.abs(np.diff(lon))).sum())
         lon, lat = np.append(lon, lon[[-1, 0]]), np.append(lat, [pole, pole])
-    shape = shapely.polygons(np.column_stack([lon, lat]))
-    shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
-    if np.abs(lon).max() <= 180:
-        return shape
+    shape = _valid(shapely.polygons(np.column_stack([lon, lat])))
     turns = [translate(shape, turn) for turn in (-360, 0, 360)]
-    return shapely.union_all(turns, grid_size=1e-7) & shapely.box(-180, -90, 180, 90)
+    return shapely.union_all(turns, grid_size=GRID_DEG) & WORLD
+
+
+def _valid(shapes: Any) -> Any:
+    return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
