@@ -30,14 +30,14 @@ _COUNTING = frozenset({"backup", "busy", "each"})
 _MEASURING = frozenset({"sites", "existing", "existing_only", "matrix", "capacity", "load"})
 
 METHODS = {
-    "kmeans": Method("clustering.kmeans", _RESTARTING | _PLANNING, clusters=True),
+    "kmeans": Method("clustering.solve", _RESTARTING | _PLANNING, clusters=True),
     "cover": Method("cover.solve", _SEARCHING | _REARRANGING | _COUNTING),
     "median": Method("median", _SEARCHING | _CHOOSING | _REARRANGING),
     "center": Method("cover.center", _SEARCHING | _CHOOSING),
-    **dict.fromkeys(LINKAGES, Method("clustering.hierarchy", _CLUSTERING | {"cut"}, clusters=True)),
-    "ward": Method("clustering.hierarchy", _CLUSTERING, clusters=True),  # heights are no distances
-    "divisive": Method("clustering.hierarchy", _RESTARTING - {"init"}, clusters=True),
-    "em": Method("clustering.mixture", _RESTARTING, clusters=True),
+    **dict.fromkeys(LINKAGES, Method("clustering.solve", _CLUSTERING | {"cut"}, clusters=True)),
+    "ward": Method("clustering.solve", _CLUSTERING, clusters=True),  # heights are no distances
+    "divisive": Method("clustering.solve", _RESTARTING - {"init"}, clusters=True),
+    "em": Method("clustering.solve", _RESTARTING, clusters=True),
     "given": Method("given", _MEASURING | _COUNTING),
 }
 _NOT_FOR_ALL = frozenset().union(*(method.honours for method in METHODS.values()))

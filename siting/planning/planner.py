@@ -49,10 +49,6 @@ def make_plan(
     problem = _straightened(problem) if method.clusters else _with_candidates(problem)
     notices += getattr(problem.candidates, "notices", ())
     solution = method.solve(_timed(problem, scenario.time_limit))
-    if scenario.explain:
-        from siting.planning.clustering.k_rules import explain
-
-        solution = explain(problem, solution)
 
     progress("Measuring")
     if problem.real:

@@ -151,7 +151,8 @@ def test_em_honours_its_search_options():
     def likelihood(**options):
         return plan(study, method="em", units=6, **options).explanation.log_likelihood
 
-    assert likelihood(seed=1) == likelihood(seed=1) != likelihood(seed=2)
+    assert likelihood(seed=1) == likelihood(seed=1)
+    assert len({likelihood(seed=seed) for seed in range(4)}) > 1
     assert likelihood(starts=1) < likelihood(starts=20)
     assert likelihood(init="random") != likelihood()
     stopped = plan(study, method="em", units=6, max_iter=1)

@@ -127,3 +127,12 @@ def test_cells_keep_the_weight_and_its_mean():
     assert len(cells) < 1000
     assert cells[:, 3].sum() == pytest.approx(weight.sum())
     assert cells[:, 3] @ cells[:, :3] == pytest.approx(weight @ points)
+
+
+def test_more_centres_than_places_come_to_rest_at_once():
+    places = Sphere().embed(np.random.default_rng(0).uniform(40, 41, (12, 2)))
+    xyz = np.repeat(places, 8, axis=0)
+    run = KMeans(xyz, np.ones(96), Sphere.radius_m).from_centres(xyz[::7] + 50)
+    assert run.converged
+    assert run.rounds < 10
+    assert run.wcss == pytest.approx(0, abs=1e-9)

@@ -6,7 +6,7 @@ from sklearn.mixture import GaussianMixture
 
 from siting.solvers.clustering.kmeans import KMeans
 from siting.solvers.clustering.mixture import Cloud
-from siting.solvers.clustering.mixture_search import SAMPLED, MixtureSearch, least_variance
+from siting.solvers.clustering.mixture_search import SAMPLED, MixtureSearch
 from siting.travel.surfaces import Sphere
 
 FLOOR = 100.0
@@ -54,8 +54,8 @@ def test_a_weight_is_a_repeated_row():
     points, weight = streaks(300), np.random.default_rng(0).integers(1, 5, 300)
     repeated = np.repeat(points, weight, axis=0)
     clouds = [
-        Cloud.of(points, weight * 1.0, np.inf, least_variance(points)),
-        Cloud.of(repeated, np.ones(len(repeated)), np.inf, least_variance(repeated)),
+        Cloud.of(points, weight * 1.0, np.inf, FLOOR),
+        Cloud.of(repeated, np.ones(len(repeated)), np.inf, FLOOR),
     ]
     one, other = (cloud.improve(cloud.start(points[:3]), 20, -np.inf) for cloud in clouds)
     assert one.log_likelihood == pytest.approx(other.log_likelihood, abs=1e-9)

@@ -2,7 +2,7 @@
 
 from siting.model.result import KMeansNeed
 from siting.planning.choose_units import smallest_meeting
-from siting.planning.clustering.kmeans import Fitter
+from siting.planning.clustering.kmeans import Means
 from siting.planning.problem import Problem, Solution
 
 MOST_EXTRA_UNITS = 20
@@ -22,6 +22,6 @@ def kmeans_need(straight: Problem, cover: Solution, share: float) -> KMeansNeed 
         most -= 1
     if units == 0 or most < max(units, least):
         return None
-    tried, met = smallest_meeting(straight, Fitter(straight).fit, range(least, most + 1), share)
+    tried, met = smallest_meeting(straight, Means(straight).fit, range(least, most + 1), share)
     last = len(tried[-1].sites)
     return KMeansNeed(last, more_than=not met) if met or last >= units else None

@@ -10,7 +10,7 @@ from siting.model.arrays import Bools
 from siting.model.measures import Service
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality
-from siting.planning.clustering.kmeans import in_reading_order
+from siting.planning.clustering.base import in_reading_order
 from siting.planning.limits.binding import explain_shortfall
 from siting.planning.limits.terms import Terms
 from siting.planning.measure import share_within

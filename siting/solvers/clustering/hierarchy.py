@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from siting.compiled import kernel
-from siting.model.arrays import Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,16 @@ class Hierarchy:
     def clusters_at(self, height: float) -> int:
         """How many clusters the joins up to and including `height` leave."""
         return 1 + int((self.levels > height).sum())
+
+
+@kernel
+def unite(groups: Ints, pairs: Ints, apart: Bools) -> None:
+    """Join each pair's groups, noting whether they were `apart`. A group is its lowest point."""
+    for join in range(len(pairs)):
+        one, other = _first(groups, pairs[join, 0]), _first(groups, pairs[join, 1])
+        groups[max(one, other)], apart[join] = min(one, other), one != other
+    for point in range(len(groups)):
+        groups[point] = groups[groups[point]]
 
 
 @kernel

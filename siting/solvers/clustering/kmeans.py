@@ -17,7 +17,7 @@ import numpy as np
 
 from siting.model.arrays import Floats
 from siting.solvers.clustering.kmeans_seeds import add_centres, draw_centres, drop_centres
-from siting.solvers.clustering.kmeans_tree import SCATTER, WEIGHT, Tree, run_rounds
+from siting.solvers.clustering.kmeans_tree import SCATTER, STILL_M, WEIGHT, Tree, run_rounds
 
 STARTS = 10
 MAX_ROUNDS = 1000
@@ -150,7 +150,8 @@ class KMeans:
             stretches.append(trail[:made])
             centres, left = trail[made], left - made
             if not totals[fixed:, WEIGHT].all():
-                at_rest = totals[:, SCATTER].sum() == 0  # no point is left to give it
+                # With a centre on every point already, none is left to give the empty one.
+                at_rest = totals[:, SCATTER].sum() <= STILL_M**2 * totals[:, WEIGHT].sum()
                 centres = self._mended(tree, centres, totals[:, WEIGHT], rng)
         if not at_rest:
             totals = self._totals(tree, centres)

@@ -26,18 +26,15 @@ def least_variance(points: Floats) -> float:
     points that happen to lie in a line would win BIC an extra cluster."""
     from scipy.spatial import KDTree
 
-    slant = points[:, 0] + np.pi * points[:, 1] + np.e * points[:, 2]  # one number tells them apart
-    order = slant.argsort()
-    places = points[order[np.append(True, np.diff(slant[order]) > 0)]]
-    if len(places) == 1:
+    if len(points) == 1:
         return NARROWEST_M**2
-    asked = places[:: len(places) // 2048 + 1]
-    gaps = KDTree(places, 64, compact_nodes=False, balanced_tree=False).query(asked, k=[2])[0]
+    asked = points[:: len(points) // 2048 + 1]
+    gaps = KDTree(points, 64, compact_nodes=False, balanced_tree=False).query(asked, k=[2])[0]
     return max(NARROWEST_GAPS * float(np.median(gaps)), NARROWEST_M) ** 2
 
 
 class MixtureSearch:
-    """Mixtures of one set of points. Safe to use from threads."""
+    """Mixtures of one set of distinct points. Safe to use from threads."""
 
     def __init__(self, kmeans: KMeans, seed: int = 0, max_rounds: int = MAX_ROUNDS) -> None:
         self.kmeans, self.seed, self.max_rounds = kmeans, seed, max_rounds

@@ -7,7 +7,9 @@ import numpy as np
 from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
 from siting.solvers.clustering.blocks import in_kd_blocks, over_nodes
-from siting.solvers.clustering.hierarchy import Hierarchy
+from siting.solvers.clustering.hierarchy import Hierarchy, unite
+
+SLOTS_PER_CALL = 1 << 17
 
 
 def single_linkage(points: Floats) -> Hierarchy:
@@ -18,19 +20,20 @@ def single_linkage(points: Floats) -> Hierarchy:
     held, point = held.reshape(-1, 3), rows.ravel()
     groups = np.arange(len(points))
     partner, squared = np.full(rows.size, -1), np.zeros(rows.size)
-    pairs, lengths = np.empty((len(points) - 1, 2), np.int64), np.empty(len(points) - 1)
-    joins = 0
-    while joins < len(pairs):
+    pairs, lengths = np.empty((0, 2), np.int64), np.empty(0)
+    while len(pairs) < len(points) - 1:
         group = groups[point]
         least, most = (over_nodes(group.reshape(rows.shape), f) for f in (np.minimum, np.maximum))
         owner = np.where(least == most, least, -1)
         shortest, way_out = np.full(len(points), np.inf), np.full(len(points), -1)
         search = partial(_find_ways_out, held, boxes, group, owner, partner, squared)
-        for start in range(0, rows.size, 1 << 17):
-            search(shortest, way_out, start, min(start + (1 << 17), rows.size))
+        for start in range(0, rows.size, SLOTS_PER_CALL):
+            search(shortest, way_out, start, min(start + SLOTS_PER_CALL, rows.size))
         slots = way_out[way_out >= 0]
         ends = np.column_stack([point[slots], point[partner[slots]]])
-        joins = _join(ends, squared[slots], groups, pairs, lengths, joins)
+        apart = np.empty(len(ends), bool)  # equally long edges can close a cycle
+        unite(groups, ends, apart)
+        pairs, lengths = np.vstack([pairs, ends[apart]]), np.append(lengths, squared[slots[apart]])
     by_length = np.argsort(lengths, kind="stable")
     return Hierarchy.of_joins(pairs[by_length], np.sqrt(lengths[by_length]))
 
@@ -95,28 +98,3 @@ def _to_box(boxes: Floats, node: int, x: float, y: float, z: float) -> float:
         + max(boxes[node, 1] - y, y - boxes[node, 4], 0.0) ** 2
         + max(boxes[node, 2] - z, z - boxes[node, 5], 0.0) ** 2
     )
-
-
-@kernel
-def _join(
-    ends: Ints, squared: Floats, groups: Ints, pairs: Ints, lengths: Floats, joins: int
-) -> int:
-    """Add the edges that close no cycle, which only equally long ones can, and rename groups."""
-    for edge in range(len(ends)):
-        one, other = _root(groups, ends[edge, 0]), _root(groups, ends[edge, 1])
-        if one != other:
-            groups[max(one, other)] = min(one, other)
-            pairs[joins, 0], pairs[joins, 1] = ends[edge, 0], ends[edge, 1]
-            lengths[joins] = squared[edge]
-            joins += 1
-    for point in range(len(groups)):
-        groups[point] = groups[groups[point]]
-    return joins
-
-
-@kernel
-def _root(groups: Ints, point: int) -> int:
-    while groups[point] != point:
-        groups[point] = groups[groups[point]]
-        point = groups[point]
-    return point
