@@ -56,7 +56,10 @@ def read_accidents(reader: Reader, area: Any) -> Demand:
         held_out, later_rows = _assemble(later, later_rows, reader)
         parts.append((later, later_rows))
         if later is not main and (left_out := later.ledger.summary()):
-            reader.notices.append(f"Rows left out of the --holdout file: {left_out}.")
+            first = later.ledger.where(later.ledger.kept.argmin())
+            reader.notices.append(
+                f"Rows left out of the --holdout file: {left_out}. The first is {first}."
+            )
     if scenario.by is not None:
         groups = _groups(parts, reader)
         accidents = replace(accidents, groups=_present(groups, slice(len(accidents))))

@@ -186,6 +186,7 @@ SITE_NAME = _keys(
     "name site_name station_name facility_name hospital_name nom nombre nome naam navn namn nimi "
     "nazwa název bezeichnung название 名称 名稱 이름 title label"
 )
+ADDRESS = _keys("address adresse dirección endereço indirizzo adres adress osoite адрес 住所 地址")
 _ACCIDENT_ID = _keys(
     "accident_index collision_index accident_id crash_id collision_id accident_no num_acc "
     "st_case crash_record_id case_id"

@@ -41,12 +41,7 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
     ledger = Ledger([rows])
     empty = cells.empty_rows(rows)
     ledger.skip("empty row", empty)
-    for rule in parse_filters(getattr(scenario, f"{option}_only", ()), f"{flag}-only"):
-        for reason, left_out in rule.left_out([rows]):
-            if reason.startswith("no ") and rule.excludes and (left_out & ledger.kept).any():
-                count = (left_out & ledger.kept).sum()
-                reader.notices.append(f"{rule} also left out the sites with {reason}: {count:,}.")
-            ledger.skip(reason, left_out)
+    _filter(ledger, getattr(scenario, f"{option}_only", ()), f"{flag}-only", reader)
     _account_for_positions(ledger, positions, option, reader)
     if area is not None:
         from siting.model.area import inside
@@ -58,18 +53,22 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
     if len(kept) > (limit := MOST_CANDIDATES if option == "candidates" else MOST_UNITS):
         raise InputError(f"{flag}: {rows.name} has {len(kept):,} sites; the limit is {limit:,}.")
 
-    own, every_id = rows.take(kept), _texts(rows, names.first_of(names.SITE_ID, rows.columns))
-    capacity = scenario.capacity if option != "init" else None
+    own, ids = rows.take(kept), _texts(rows, names.first_of(names.SITE_ID, rows.columns))
+    numbers_in_file = np.cumsum(~empty).tolist()
+    every_id = tuple(id or str(number) for id, number in zip(ids, numbers_in_file, strict=True))
+    labels = _texts(own, _name_column(rows))
+    if option == "existing" and len(kept) < numbers_in_file[-1]:  # the same under any filter
+        pairs = zip(labels, kept, strict=True)
+        labels = tuple(label or f"Existing unit {every_id[row]}" for label, row in pairs)
     sites = Sites(
         positions.lonlat[kept],
-        tuple(every_id[row] for row in kept),
-        _texts(own, _name_column(rows)),
+        tuple(ids[row] for row in kept),
+        labels,
         _existing(own) if option == "sites" else np.full(len(kept), option == "existing"),
-        _amounts(own, capacity, "--capacity"),
+        _amounts(own, scenario.capacity if option != "init" else None, "--capacity"),
         _amounts(own, scenario.site_cost if option == "candidates" else None, "--site-cost"),
     )
-    numbered = zip(every_id, np.cumsum(~empty).tolist(), strict=True)
-    return SiteFile(rows.name, sites, kept, tuple(id or str(number) for id, number in numbered))
+    return SiteFile(rows.name, sites, kept, every_id)
 
 
 def distance_notices(file: SiteFile, accidents: Floats) -> list[str]:
@@ -100,6 +99,19 @@ def distance_notices(file: SiteFile, accidents: Floats) -> list[str]:
     return []
 
 
+def _filter(ledger: Ledger, given: Any, option: str, reader: Reader) -> None:
+    for rule in parse_filters(given, option):
+        for reason, left_out in rule.left_out(ledger.tables):
+            count = (left_out & ledger.kept).sum()
+            if count and rule.excludes and reason.startswith("no ") and "" not in rule.values:
+                reader.notices.append(
+                    f"{rule} also left out the sites with {reason}: {count:,}. To keep them, list "
+                    f"the values to keep and end with a comma, as in '{rule.column}=A,B,'; "
+                    f"'{rule.column}=' keeps only them."
+                )
+            ledger.skip(reason, left_out)
+
+
 def _account_for_positions(ledger: Ledger, found: Positions, option: str, reader: Reader) -> None:
     """A missing unit would change every figure, so only candidates may go without a position."""
     unplaced = np.flatnonzero(ledger.kept & (found.fault > 0))
@@ -117,7 +129,8 @@ def _account_for_positions(ledger: Ledger, found: Positions, option: str, reader
 def _name_column(rows: Rows) -> str | None:
     called_name = [column for column in rows.columns if "name" in names.words(column)]
     only = called_name[0] if len(called_name) == 1 else None
-    return names.first_of(names.SITE_NAME, rows.columns) or only
+    usual = names.first_of(names.SITE_NAME, rows.columns)
+    return usual or only or names.first_of(names.ADDRESS, rows.columns)
 
 
 def _texts(rows: Rows, column: str | None) -> tuple[str, ...]:

@@ -28,6 +28,20 @@ def test_a_site_without_a_position_never_vanishes(tmp_path, accidents):
     assert read(accidents, existing=file, existing_only="name!=B").existing.names == ("A", "C")
 
 
+def test_a_filter_does_not_rename_units_and_says_how_to_keep_blanks(tmp_path, accidents):
+    file = table(tmp_path / "s.csv", note=["", "shut", "new", ""])
+    study = read(accidents, existing=file, existing_only="note!=shut")
+    assert study.existing.names == ("Existing unit 3",)
+    assert "with no note: 2. To keep them" in study.notices[0]
+    kept = read(accidents, existing=file, existing_only="note=new,").existing
+    assert kept.names == ("Existing unit 1", "Existing unit 3", "Existing unit 4")
+
+
+def test_an_address_names_a_site_that_has_no_name(tmp_path, accidents):
+    file = table(tmp_path / "s.csv", Address=["1 High St"])
+    assert read(accidents, existing=file).existing.names == ("1 High St",)
+
+
 def test_capacities_and_costs(tmp_path, accidents):
     file = table(tmp_path / "s.csv", beds=[5, 7, ""], price=[1.5, 2, 3], open=["y", "y", "n"])
     options = {"candidates": file, "capacity": "beds", "site_cost": "price"}
