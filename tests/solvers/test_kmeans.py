@@ -6,6 +6,7 @@ from sklearn.cluster import KMeans as Reference
 
 from siting.solvers.clustering.kmeans import KMeans
 from siting.solvers.clustering.kmeans_tree import Tree
+from siting.travel.surfaces import Sphere
 
 
 def flat(xy):
