@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,8 +69,19 @@ def empty_rows(rows: Rows) -> Bools:
 
 def distinct(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The different values in order of appearance, and each row's number among them."""
-    encoded = column.dictionary_encode().combine_chunks()
+    encoded = column.dictionary_encode("encode").combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def distinct_as(
+    clean: Callable[[pa.ChunkedArray], pa.ChunkedArray], column: pa.ChunkedArray
+) -> tuple[pa.Array, Ints]:
+    """`distinct(clean(column))`, with each spelling cleaned once."""
+    if column.type not in (pa.string(), pa.large_string(), pa.int64()):
+        column = text(column)
+    spellings, codes = distinct(column)
+    values, merged = distinct(clean(pa.chunked_array([spellings])))
+    return values, merged[codes]
 
 
 def fold(label: str) -> str:
@@ -89,7 +101,7 @@ class Labels:
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> "Labels":
-        values, codes = distinct(text(column))
+        values, codes = distinct_as(text, column)
         spellings = values.to_pylist()
         numbers: dict[str, int] = {}
         spelled: list[str] = []

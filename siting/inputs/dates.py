@@ -24,6 +24,7 @@ _MONTHS = (
     "jan|ene|gen", "feb|fev", "mar|maa|mrt|mrz", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu",
     "jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|out|ott", "nov", "dec|dez|dic",
 )  # fmt: skip
+_MONTH = re.compile("|".join(f"({starts})" for starts in _MONTHS))
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun|mardi|martes|marted)\w*"
 _SPREADSHEET_ZERO, _UNIX_ZERO = date(1899, 12, 30), date(1970, 1, 1)
 
@@ -159,7 +160,7 @@ def _from_parts(parts: list[str]) -> Span | None:
 
 
 def _month(word: str) -> int:
-    return next((month for month, starts in enumerate(_MONTHS, 1) if re.match(starts, word)), 0)
+    return (match.lastindex or 0) if (match := _MONTH.match(word)) else 0
 
 
 def _year(digits: str) -> int:

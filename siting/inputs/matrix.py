@@ -101,17 +101,17 @@ def _accident_ids(demand: Demand) -> pa.Array:
 
 def _join(rows: Rows, column: str, used: pa.Array, every: Sequence[pa.Array]) -> tuple[Ints, Ints]:
     """Each row's place among the ids in use or -1, and a number that equal ids share."""
-    typed, codes = cells.distinct(cells.identifiers(rows.cells[column]))
+    typed, codes = cells.distinct_as(cells.identifiers, rows.cells[column])
     known = pa.concat_arrays([ids.cast(pa.string()) for ids in every])
-    is_known = cells.mask(pc.is_in(typed, known))
-    if not is_known.all():
+    place = pc.index_in(typed, used).fill_null(-1).to_numpy()
+    if (place < 0).any() and not (is_known := cells.mask(pc.is_in(typed, known))).all():
         row = int(is_known[codes].argmin())
         id = typed[codes[row]].as_py()[:60]
         raise InputError(
             f"--matrix: {rows.where(row)} has the unknown {column} {id!r}. Ids are matched as "
             f"text. {suggest(id, known[:2000].to_pylist())}"
         )
-    return pc.index_in(typed, used).fill_null(-1).to_numpy()[codes], codes
+    return place[codes], codes
 
 
 def _refuse_repeats(rows: Rows, pairs: Ints) -> None:
