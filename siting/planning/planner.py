@@ -46,8 +46,11 @@ def make_plan(
     notices = study.notices + (roads.check_on_network(spots) if roads else ())
 
     progress("Planning")
-    problem = _straightened(problem) if method.clusters else _with_candidates(problem)
-    notices += getattr(problem.candidates, "notices", ())
+    if method.clusters:
+        problem = _straightened(problem)
+    else:
+        problem, about_sites = _with_candidates(problem)
+        notices += about_sites
     solution = method.solve(_timed(problem, scenario.time_limit))
 
     progress("Measuring")
@@ -107,19 +110,20 @@ def _roads(problem: Problem) -> "RoadTravel | None":
     return None if problem.study.roads is None else problem.travel  # type: ignore[return-value]
 
 
-def _with_candidates(problem: Problem) -> Problem:
+def _with_candidates(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     study = problem.study
+    notices: tuple[str, ...] = ()
     if study.candidates is not None:
         candidates, among = study.candidates, "candidates"
     elif (roads := _roads(problem)) and study.sites is None:
-        candidates, among = roads.road_sites(problem.spots, study.area), "road sites"
+        (candidates, notices), among = roads.road_sites(problem.spots, study.area), "road sites"
     else:
-        return problem
+        return problem, notices
     if (problem.scenario.units or 0) > len(candidates) and not problem.scenario.busy:
         raise InputError(
             f"--units {problem.scenario.units} is more than the {len(candidates):,} {among}."
         )
-    return replace(problem, candidates=candidates, among=among)
+    return replace(problem, candidates=candidates, among=among), notices
 
 
 def _straightened(problem: Problem) -> Problem:

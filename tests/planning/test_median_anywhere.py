@@ -89,7 +89,8 @@ def test_a_unit_for_every_place_costs_nothing_and_one_more_is_refused():
 
 
 def test_merged_accidents_lead_to_the_same_sites(monkeypatch):
-    monkeypatch.setattr(anywhere, "CELLS", 50)
+    monkeypatch.setattr(anywhere, "FEWEST_CELLS", 50)
+    monkeypatch.setattr(anywhere, "MANY_CELLS", 50)
     towns = np.random.default_rng(0).normal(np.repeat([[0, 50], [1, 50]], 200, axis=0), 0.02)
     best = sum(one_site(town, np.ones(200)) for town in np.split(towns, 2))
     assert solve(study_of(towns), units=2).optimality.value == pytest.approx(best, rel=1e-7)

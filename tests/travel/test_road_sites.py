@@ -38,7 +38,7 @@ def places(sites):
 def test_sites_stand_at_junctions_and_along_long_roads_on_the_ground(tmp_path, tags):
     ways = way((0, 0), (570, 0)), way((570, 0), (2000, 0), **tags), way((2000, 0), (2100, 0))
     travel = travel_on(tmp_path, *ways)
-    sites = travel.road_sites(accidents_at(travel, [(0, 0), (2100, 0)]))
+    sites = travel.road_sites(accidents_at(travel, [(0, 0), (2100, 0)]))[0]
     assert places(sites) == [(0, 0), (190, 0), (380, 0), (2100, 0)]
     moved = travel.move_to_road(Sites.at(degrees([(1900, 50), (300, -4000)])))
     assert metres(moved.lonlat).round().tolist() == [[2000, 0], [300, 0]]
@@ -48,7 +48,7 @@ def test_sites_stay_inside_the_area(tmp_path):
     travel = travel_on(tmp_path, way((0, 0), (950, 0)))
     accidents = accidents_at(travel, [(0, 0), (950, 0)])
     area = shapely.Polygon(degrees([(300, -10), (600, -10), (600, 50), (0, 50)]))
-    assert places(travel.road_sites(accidents, area)) == [(380, 0), (570, 0)]
+    assert places(travel.road_sites(accidents, area)[0]) == [(380, 0), (570, 0)]
     assert places(travel.move_to_road(Sites.at(degrees((100, 45))), area)) == [(380, 0)]
     with pytest.raises(InputError, match="no place for a unit inside --within"):
         travel.road_sites(accidents, shapely.box(0, 0, 1, 1))
@@ -63,7 +63,7 @@ def test_a_centre_on_an_island_stays_there(tmp_path):
 def test_a_site_is_left_out_only_if_it_cannot_help(tmp_path, options):
     travel = travel_on(tmp_path, *grid(20), **options)
     accidents = accidents_at(travel, np.random.default_rng(0).uniform(900, 1500, (12, 2)))
-    kept = travel.road_sites(accidents)
+    kept, _ = travel.road_sites(accidents)
     every = sorted({(x, y) for line, _ in grid(20) for x, y in line} - set(places(kept)))
     assert len(every) > 200
     ours = travel.table(travel.locate_sites(kept), accidents)
@@ -78,15 +78,15 @@ def test_thinning_says_so_and_loses_no_accident(tmp_path, monkeypatch):
     monkeypatch.setattr(road_sites, "MOST_SITES", 20)
     travel = travel_on(tmp_path, *grid(20), radius="15s")
     accidents = accidents_at(travel, [(x, y) for x in range(0, 2900, 450) for y in (0, 750, 2100)])
-    sites = travel.road_sites(accidents)
-    assert len(sites) <= 20 + len(accidents) and "thinned" in sites.notices[0]
+    sites, (notice,) = travel.road_sites(accidents)
+    assert len(sites) <= 20 + len(accidents) and "thinned" in notice
     assert travel.count_within(travel.locate_sites(sites), accidents, 0.25).all()
 
 
 def test_written_sites_land_on_the_ground_in_manhattan(shared):
     travel = travel_from(shared / "roads" / "manhattan.osm.zip")
     accidents = travel.locate_accidents(Sites.at(travel.network.lonlat[::50]))
-    spots = travel.locate_sites(travel.road_sites(accidents))
+    spots = travel.locate_sites(travel.road_sites(accidents)[0])
     assert len(spots) > 15_000 and not spots[:, 2].any()
     assert (travel.network.traits[spots[:, 0].astype(int)] & Trait.GROUND.value).all()
 

@@ -123,6 +123,13 @@ def test_an_accident_near_a_street_is_not_in_the_tunnel_below(tmp_path):
     assert cost(travel, (0, 0), (1005, 500)) == about(4 + 3 + 0.5 + 5 / 250)
 
 
+def test_an_accident_within_a_streets_width_is_not_on_the_ramp_beside_it(tmp_path):
+    ramp = way((4000, 0), (4000, 6), (1000, 6), (1000, 0), highway="trunk_link", oneway="yes")
+    travel = travel_on(tmp_path, LONG, ramp)
+    assert cost(travel, (0, 0), (2000, 4)) == about(2 + 4 / 250)
+    assert cost(travel, (0, 0), (2000, 7)) > 4
+
+
 def test_a_delay_is_added_once(tmp_path):
     travel = travel_on(tmp_path, LONG, delay="90s")
     sites, accidents = sites_at(travel, (0, 0)), accidents_at(travel, [(0, 0), (2000, 0)])
@@ -144,6 +151,8 @@ def test_over_a_tenth_off_the_network_stops_the_plan(tmp_path):
     assert "1 of the 10 accidents" in notice
     with pytest.raises(InputError, match=r"1 of the 9 accidents.*--within.*larger extract"):
         travel.check_on_network(accidents_at(travel, [(0, 0)] * 8 + [(0, 900)]))
+    with pytest.raises(InputError, match="No accident is within 500m"):
+        travel.check_on_network(accidents_at(travel, [(0, 900)]))
 
 
 def test_a_road_across_the_180th_meridian(tmp_path):
@@ -157,4 +166,6 @@ def test_a_road_across_the_180th_meridian(tmp_path):
     travel = travel_from(geopandas.GeoDataFrame(geometry=[line], crs=4326), radius="1km")
     spots = travel.locate_sites(Sites.at([(179.995, 0), (-179.995, 0), (0, 0)]))
     assert travel.table(spots[:1], spots)[:, 0] == about([0, 0.01 * DEGREE_M, np.inf])
-    assert (abs(travel.road_sites(spots[:2]).lonlat[:, 0]) >= 179.99).all()
+    assert (abs(travel.road_sites(spots[:2])[0].lonlat[:, 0]) >= 179.99).all()
+    with pytest.raises(InputError, match=r"span 179\.990,0\.000,-179\.990,0\.000,"):
+        travel.check_on_network(spots)

@@ -29,7 +29,8 @@ from siting.solvers.median.weber import relocate
 from siting.travel.straight import StraightLine
 
 SWEEP_TIME, SEARCH_TIME = 0.4, 0.9
-CELLS, CELLS_PER_UNIT = 32_768, 16
+FEWEST_CELLS, CELLS_PER_UNIT = 4096, 256
+MANY_CELLS, FEWEST_PER_UNIT = 32_768, 16  # past that many, cells only keep up with the units
 POOL, POOL_PER_UNIT = 300, 10
 RANK = 4
 DRIFT_STEPS = 10
@@ -76,7 +77,8 @@ class _Planner:
     def _centred_cells(self, units: int) -> Region:
         """No bound is wanted here, so a cell may stand at its centre, which errs far less."""
         region = self.region
-        cells = self.sketch.cells(max(CELLS, CELLS_PER_UNIT * units), self.problem.effort)
+        count = max(FEWEST_CELLS, min(CELLS_PER_UNIT * units, MANY_CELLS), FEWEST_PER_UNIT * units)
+        cells = self.sketch.cells(count, self.problem.effort)
         if not cells.moved:
             return cells.region
         sums = [np.bincount(cells.anchor, region.weight * axis) for axis in region.spots.T]
@@ -86,7 +88,7 @@ class _Planner:
 
     def _search(self, region: Region, start: Spots, effort: Effort) -> Spots:
         value, best = self._settle(region, start, effort)
-        units, idle, patience = len(best), 0, np.clip(IDLE_ROWS // len(region), 3, 12)
+        units, idle, patience = len(best), 0, np.clip(IDLE_ROWS // len(self.region), 3, 12)
         kept: deque[Spots] = deque(maxlen=POOLS_REMEMBERED)
         random, size = np.random.default_rng(effort.seed), max(POOL, POOL_PER_UNIT * units)
         spread = self.region.sites[self.sketch.spread_sites(4 * size)]
@@ -128,10 +130,8 @@ class _Planner:
 
     def _drift(self, pool: Region, columns: Columns, moving: Ints, prices: Floats) -> Spots:
         """Move each site towards the rows whose prices it undercuts, which raises its gain."""
-        sites, owner = (
-            pool.sites[moving],
-            np.repeat(np.arange(len(moving)), np.diff(columns.starts)),
-        )
+        sites = pool.sites[moving]
+        owner = np.repeat(np.arange(len(moving)), np.diff(columns.starts))
         points, weight = pool.spots[columns.row], pool.weight[columns.row]
         length_m = np.maximum(prices / pool.weight - self.travel.delay_min, 0) / self.travel.per_m
         reach = self.surface.chord_m(length_m)[columns.row]

@@ -57,9 +57,8 @@ class _Planner:
         self.floor = float((whole.weight * self.least)[helped].sum())
 
         roads = problem.study.roads
-        self.junctions = 0 if roads is None else roads.junctions
-        effort = problem.effort.part(SWEEP_TIME)
-        self.sketch = Sketch(self.region, self.home, effort, self.junctions)
+        junctions = 0 if roads is None else roads.junctions
+        self.sketch = Sketch(self.region, self.home, problem.effort.part(SWEEP_TIME), junctions)
         self.floors: dict[int, list[Floor]] = defaultdict(list)
 
     def shortfall(self) -> Shortfall | None:
@@ -93,7 +92,7 @@ class _Planner:
             effort.progress(f"Mean travel {mean:,.2f} {unit}; no plan can beat {least:,.2f} {unit}")
 
         effort.progress(f"Placing {units:,} units")
-        search = Thorough(self.sketch, self.sketch.plan(units), effort, report, self.junctions)
+        search = Thorough(self.sketch, self.sketch.plan(units), effort, report)
         search.run()
         self.floors[units] = search.floors
         return self._solution(self.distinct[search.plan])

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from threading import RLock
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from siting.model.arrays import Floats, Ints
+from siting.model.travel import Spots
 from siting.planning.median.region import Region, check_time
 from siting.solvers.effort import Effort
 from siting.solvers.median.columns import Columns
@@ -23,6 +24,13 @@ ROWS_PER_CALL = 131_072
 UNHURRIED = Effort()  # for the sketch itself: even with no time left there must be a plan
 
 
+@runtime_checkable
+class Routed(Protocol):
+    """Travel along routes, where one accident can stand in for others."""
+
+    def gather(self, anchors: Spots, accidents: Spots) -> tuple[Ints, Floats]: ...
+
+
 class Cells(NamedTuple):
     """Rows merged into some of their number, the anchors."""
 
@@ -35,7 +43,7 @@ class Sketch:
     """`home` is each row's nearest site. `junctions` is the size of a search by road."""
 
     def __init__(self, region: Region, home: Ints, effort: Effort, junctions: int = 0) -> None:
-        self.region, self.home, self.effort = region, home, effort
+        self.region, self.home, self.effort, self.junctions = region, home, effort, junctions
         self._thrift = int(np.clip(junctions / DEAR_JUNCTIONS, 1, 4))
         self._random = np.random.default_rng(effort.seed)
         self._anchors = self._newest = np.empty(0, int)
@@ -46,8 +54,7 @@ class Sketch:
     @property
     def can_merge(self) -> bool:
         """A user's table need not obey the triangle inequality, and is in memory already."""
-        travel = self.region.travel
-        return isinstance(travel, StraightLine) or hasattr(travel, "gather")
+        return isinstance(self.region.travel, StraightLine | Routed)
 
     def plan(self, units: int) -> Ints:
         """A good plan, quickly."""
@@ -101,9 +108,10 @@ class Sketch:
     def _gather(self, anchors: Ints, effort: Effort) -> tuple[Ints, Floats]:
         """Each row's anchor, and the most by which any site is nearer to the row than to it."""
         travel, spots = self.region.travel, self.region.spots
-        if not isinstance(travel, StraightLine):
+        if isinstance(travel, Routed):
             check_time(effort)
-            return travel.gather(spots[anchors], spots)  # type: ignore[attr-defined]
+            return travel.gather(spots[anchors], spots)
+        assert isinstance(travel, StraightLine)
         found = []
         for part in np.array_split(spots, len(spots) // ROWS_PER_CALL + 1):
             check_time(effort)

@@ -28,17 +28,12 @@ class Thorough:
     """Holds the best plan so far and the bounds found, whenever the time runs out."""
 
     def __init__(
-        self,
-        sketch: Sketch,
-        start: Ints,
-        effort: Effort,
-        report: Callable[[float, float], None],
-        junctions: int,
+        self, sketch: Sketch, start: Ints, effort: Effort, report: Callable[[float, float], None]
     ) -> None:
         self.sketch, self.region, self.effort, self.report = sketch, sketch.region, effort, report
         self.plan, self.outcome = start, self.region.outcome(self.region.sites[start])
         self.floors: list[Floor] = []
-        sites = len(self.region.sites)
+        sites, junctions = len(self.region.sites), sketch.junctions
         dear = sites * junctions > MOST_PAIRS * JUNCTIONS_PER_PAIR
         self.dearness = max(junctions / sites / JUNCTIONS_PER_PAIR, 1) if dear else 1
 

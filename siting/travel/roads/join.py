@@ -55,9 +55,8 @@ def position(network: RoadNetwork, edge: Ints, share: Floats) -> Floats:
     vertex = np.clip(np.searchsorted(run_m, at_m) - 1, first, last - 1)
     onward = (at_m - run_m[vertex]) / np.maximum(run_m[vertex + 1] - run_m[vertex], 1e-9)
     step = network.lonlat[vertex + 1] - network.lonlat[vertex]
-    lonlat = network.lonlat[vertex] + onward.clip(0, 1)[:, None] * (
-        step - 360 * np.rint(step / 360)
-    )
+    step -= 360 * np.rint(step / 360)
+    lonlat = network.lonlat[vertex] + onward.clip(0, 1)[:, None] * step
     return lonlat - 360 * np.rint(lonlat / 360)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,11 +22,6 @@ if TYPE_CHECKING:
 SPACING_M = 200  # the longest stretch of road without a site
 MOST_SITES = 50_000
 MOST_HUBS = 8
-
-
-@dataclass(frozen=True, eq=False)
-class RoadSites(Sites):
-    notices: tuple[str, ...] = ()  # says so when the sites were thinned
 
 
 def places_for_sites(
@@ -65,8 +59,8 @@ def choose_sites(
     accidents: Spots,
     limit: int | None,
     only_covers: bool,
-) -> RoadSites:
-    """The places that may help these accidents, thinned if there are too many.
+) -> tuple[Sites, tuple[str, ...]]:
+    """The places that may help these accidents, and a notice if they had to be thinned.
 
     `graph` runs from sites, and `limit` is the radius in ticks.
     """
@@ -89,7 +83,7 @@ def choose_sites(
             f"The roads offer {count:,} sites, which were thinned to {len(rows):,}: about one in "
             f"each square of {cell_m:,.0f} m. Any bound holds among those sites."
         )
-    return RoadSites(**vars(Sites.at(lonlat[rows])), notices=tuple(notices))
+    return Sites.at(lonlat[rows]), tuple(notices)
 
 
 def _reach_of_hubs(graph: RoadGraph, spots: Spots, nearest: Ints, accidents: Spots) -> int:

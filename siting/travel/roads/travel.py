@@ -10,7 +10,6 @@ import numpy as np
 
 from siting.model.area import inside
 from siting.model.arrays import Floats, Ints
-from siting.model.errors import InputError
 from siting.model.network import RoadNetwork, Trait
 from siting.model.places import ROUNDING_M, Accidents, Sites
 from siting.model.result import RoadMap
@@ -19,18 +18,20 @@ from siting.model.travel import Spots
 from siting.travel.roads.graph import NO_LIMIT, NOTHING, RoadGraph
 from siting.travel.roads.join import RoadFinder, position
 from siting.travel.roads.map import draw_roads
+from siting.travel.roads.notices import network_notices
 from siting.travel.roads.search import BITS, NEVER, WHO
-from siting.travel.roads.sites import RoadSites, choose_sites, places_for_sites
+from siting.travel.roads.sites import choose_sites, places_for_sites
 
 if TYPE_CHECKING:
     import shapely
     from scipy.sparse import csr_array
 
 TICKS_PER = {"min": 600_000, "m": 1000}  # a tenth of a millisecond, or a millimetre
-MOST_OFF_NETWORK = 0.1
 MOST_LABELS = 50_000_000  # junctions times nearest sites that one search may hold
 ON_ROAD_M = 0.5
-ABOVE_TUNNEL_M = 50  # an accident this near a street is on it, not in the tunnel below
+# An accident this near the middle of a street is on it: not on the ramp beside it or the bridge
+# above it, and not in the tunnel below it.
+IN_STREET_M, ABOVE_TUNNEL_M = 5, 50
 
 
 class RoadTravel:
@@ -46,9 +47,8 @@ class RoadTravel:
         driven = RoadGraph(network, np.where(network.kmh > 0, ticks, NEVER).astype(np.int64))
         outward = scenario.direction == "to-accident"
         self._from_sites = driven if outward else driven.reversed
-        self._site_needs, self._accident_needs = (Trait.LEFT, Trait.ENTERED)[
-            :: 1 if outward else -1
-        ]
+        self._site_needs = Trait.LEFT if outward else Trait.ENTERED
+        self._accident_needs = Trait.ENTERED if outward else Trait.LEFT
 
     @property
     def description(self) -> str:
@@ -78,6 +78,7 @@ class RoadTravel:
             accidents.lonlat,
             (Trait.GROUND | needs, ROUNDING_M),
             (needs, ROUNDING_M),
+            (Trait.GROUND | needs, min(IN_STREET_M, reach_m)),
             (Trait.OPEN_AIR | needs, min(ABOVE_TUNNEL_M, reach_m)),
             (needs, reach_m),
             (Trait.KEPT, reach_m),
@@ -153,28 +154,12 @@ class RoadTravel:
         return np.where(best < NOTHING, best & WHO, -1), np.where(best < NOTHING, gap, np.inf)
 
     def check_on_network(self, spots: Spots) -> tuple[str, ...]:
-        """What the user should know about the roads and the accidents that they miss."""
-        edge, reach = spots[:, 0].astype(int), self._scenario.max_off_road
-        off = f"{(edge < 0).sum():,} of the {len(edge):,} accidents"
-        if (edge < 0).mean() > MOST_OFF_NETWORK:
-            raise InputError(
-                f"{off} are more than {reach} from the road network, so a plan would mislead. Keep "
-                "to the area of the roads with --within, or give --roads a larger extract."
-            )
-        notices = list(self.network.notices)
-        if (edge < 0).any():
-            notices.append(f"No road lies within {reach} of {off}; they count as unreachable.")
-        parts = np.bincount(self.network.part[self.network.ends[edge[edge >= 0], 0]])
-        if apart := parts.sum() - parts.max(initial=0):
-            notices.append(
-                f"The roads at {apart:,} of the accidents do not connect with those at the rest, "
-                "so only a unit on their own roads can reach them. If those are no islands, give "
-                "--roads a larger extract."
-            )
-        return tuple(notices)
+        return network_notices(self.network, spots[:, 0].astype(int), self._scenario.max_off_road)
 
-    def road_sites(self, accidents: Spots, area: shapely.Geometry | None = None) -> RoadSites:
-        """The places where a unit may go when no candidates are given."""
+    def road_sites(
+        self, accidents: Spots, area: shapely.Geometry | None = None
+    ) -> tuple[Sites, tuple[str, ...]]:
+        """The places where a unit may go when no candidates are given, and any notices."""
         radius = self._scenario.radius
         limit = self._limit(radius.value) if radius else None
         only_covers = self._scenario.chosen_method == "cover"
