@@ -47,10 +47,9 @@ def read_positions(
     if len(pairs) > 1 and any(rank % 4 > 1 for rank, *pair in pairs if (*pair,) == located.columns):
         notices.append(f"Of several positions, siting took {what}. See --lon and --lat.")
     if shape_count:
-        notices.append(
-            f"{rows.name} has {shape_count:,} polygons, lines or multi-points; each counts once, "
-            "at a point in its middle."
-        )
+        many = f"{shape_count:,} polygons, lines or multi-points; each counts once,"
+        found = many if shape_count > 1 else "a polygon, line or multi-point, which counts"
+        notices.append(f"{rows.name} has {found} at a point in its middle.")
     if (unreadable := fault == faults.UNREADABLE).any():
         row = int(unreadable.argmax())
         typed = [cells.text(rows.cells[name].slice(row, 1))[0].as_py() for name in located.columns]

@@ -55,7 +55,7 @@ def test_a_lone_sign_or_accent_is_read_as_saved(tmp_path, word, encoding):
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("Łódź", "windows-1250"), ("Москва", "cp1251"), ("東京都渋谷区①", "cp932"), ("ไทย", "cp874")],
+    [("Łódź", "ISO 8859-2"), ("Москва", "cp1251"), ("東京都渋谷区①", "cp932"), ("ไทย", "cp874")],
 )
 def test_a_stated_code_page_serves_every_file_that_is_not_unicode(tmp_path, word, encoding):
     text = CLEAN.replace("Süd", word)

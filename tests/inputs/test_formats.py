@@ -228,7 +228,8 @@ def test_esri_json(tmp_path):
         )
     ]
     document = {"spatialReference": {"wkid": 102100, "latestWkid": 3857}, "features": features}
-    study = read(write(tmp_path / "a!.json", json.dumps(document)), weight="hurt", by="name")
+    file = write(tmp_path / "a.json", json.dumps(document, ensure_ascii=False).encode("cp1252"))
+    study = read(file, weight="hurt", by="name")
     check(study)
     assert not study.notices
 

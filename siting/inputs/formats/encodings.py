@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import codecs
 from math import inf
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -9,7 +10,7 @@ from siting.model.errors import InputError
 
 def decoded(data: bytes, name: str, code_page: str | None) -> CharsetMatch:
     """The text and its encoding: UTF-8, UTF-16, or else the code page."""
-    code_page = code_page or "cp1252"
+    code_page = codecs.lookup(code_page or "cp1252").name
     # Tables have too few words to guess a language from, so the first that decodes is taken.
     among = ["utf_8", "utf_16", code_page]
     match = from_bytes(data, steps=1, chunk_size=1, threshold=inf, cp_isolation=among).best()

@@ -54,7 +54,7 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         except msgspec.DecodeError:
             text = _without_nan(text)
             document = _document(text, name)
-        rows = _rows(document, path, name, wanted)
+        rows = _rows(document, text, name, wanted)
     except msgspec.ValidationError as error:
         raise InputError(f"{name} is not valid GeoJSON: {error}.") from None
     except msgspec.DecodeError as error:
@@ -101,7 +101,7 @@ def _stated_crs(member: Any) -> str | None:
     return code and f"{code[1]}:{code[2]}"
 
 
-def _rows(document: _Document, path: Path, name: str, wanted: Wanted) -> Rows:
+def _rows(document: _Document, text: str, name: str, wanted: Wanted) -> Rows:
     if not (features := document.features):
         raise empty_file(name)
     check_size(name, len(features))
@@ -109,7 +109,7 @@ def _rows(document: _Document, path: Path, name: str, wanted: Wanted) -> Rows:
     if isinstance(first.get("attributes"), dict) and "properties" not in first:
         from siting.inputs.formats.layers import read_esri_json
 
-        return read_esri_json(path, name, wanted)
+        return read_esri_json(text, name, wanted)
     records = not {"geometry", "properties"} & set(first)
     decoder = msgspec.json.Decoder(list[dict[str, Any]] if records else list[_Feature])
     keys: dict[str, None] = {}

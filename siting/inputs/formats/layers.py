@@ -34,9 +34,11 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         return _layer(source, name, wanted)
 
 
-def read_esri_json(path: Path, name: str, wanted: Wanted) -> Rows:
-    with _for_gdal(path, name) as source:
-        return _layer(f"ESRIJSON:{source}", name, wanted)  # the prefix bars every other driver
+def read_esri_json(text: str, name: str, wanted: Wanted) -> Rows:
+    with tempfile.TemporaryDirectory(prefix="siting-") as folder:
+        Path(folder, "data.json").write_text(text, "utf-8")
+        with _for_gdal(Path(folder, "data.json"), name) as source:
+            return _layer(f"ESRIJSON:{source}", name, wanted)  # the prefix bars other drivers
 
 
 @contextmanager

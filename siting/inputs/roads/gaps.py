@@ -56,5 +56,5 @@ def _near_misses(lonlat: Floats, line: Ints) -> tuple[Ints, Ints]:
     # Whole lines first, so that only a few are taken apart.
     _, lines = near(shapely.linestrings(lonlat, indices=line), np.arange(line[-1] + 1))
     tails = np.flatnonzero(leads_on & np.isin(line, lines))
-    end, at = near(shapely.linestrings(lonlat[tails[:, None] + [0, 1]]), line[tails])
+    end, at = near(shapely.linestrings(lonlat[np.column_stack([tails, tails + 1])]), line[tails])
     return loose[end], tails[at]
