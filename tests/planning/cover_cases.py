@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from siting.model.quantities import parse_quantity
 from siting.model.study import TravelTable
+from siting.solvers.setcover import ground
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Sphere
 from siting.travel.table import TableTravel
@@ -14,6 +16,13 @@ from tests.solvers.setcover.naive import free_centres
 
 KINDS = ("anywhere", "minutes", "candidates", "table")
 SPEED = parse_quantity("30km/h", ("m/min",), "")
+
+
+@pytest.fixture(params=["outright", "row by row"])
+def either_way(request, monkeypatch):
+    """Cases small enough for brute force would otherwise never meet the search for large ones."""
+    if request.param == "row by row":
+        monkeypatch.setattr(ground, "FEW_ROWS", 0)
 
 
 class Case:

@@ -6,7 +6,7 @@ import shapely
 
 from siting.planning.cover import center
 from tests.builders import haversine_m, problem_of, study_of
-from tests.planning.cover_cases import KINDS, Case
+from tests.planning.cover_cases import KINDS, Case, either_way  # noqa: F401
 from tests.solvers.setcover.naive import fewest_columns
 
 
@@ -31,6 +31,7 @@ def best_figures(case, units):
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.usefixtures("either_way")
 def test_agrees_with_brute_force(kind, seed):
     case, units = Case(kind, seed), 1 + seed // 2
     unreached, best = best_figures(case, units)

@@ -116,9 +116,15 @@ def check_curve(solution, study, reach, best):
 
 @pytest.fixture(params=["annealing", "greedy"])
 def finder(request, monkeypatch):
-    """With no annealing, the branching has to find the best plans as well as prove them."""
+    """With no annealing, the branching has to find the best plans as well as prove them.
+
+    With it, the shortcuts for small questions are off, so that these take the way of large ones.
+    """
     if request.param == "greedy":
         monkeypatch.setattr(moves.Mover, "evolve", lambda self, plan, *rest: plan)
+    else:
+        monkeypatch.setattr(search, "QUICK_WORK", 0)
+        monkeypatch.setattr(cover_anywhere, "FEW_PAIRS", 0)
 
 
 @pytest.mark.parametrize("seed", range(8))

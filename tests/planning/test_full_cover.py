@@ -10,7 +10,7 @@ from siting.solvers.setcover import ground_listed
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Plane
 from tests.builders import haversine_m, problem_of, study_of
-from tests.planning.cover_cases import KINDS, Case
+from tests.planning.cover_cases import KINDS, Case, either_way  # noqa: F401
 from tests.solvers.setcover.naive import fewest_columns
 
 TOWN = np.random.default_rng(0).random((400, 2)) * 0.1
@@ -22,6 +22,7 @@ def worst_m(sites, accidents):
 
 @pytest.mark.parametrize("seed", range(9))
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.usefixtures("either_way")
 def test_agrees_with_brute_force(kind, seed):
     case = Case(kind, seed)
     covers, served = case.options <= case.radius, case.standing <= case.radius
@@ -84,10 +85,10 @@ def test_with_no_time_the_plan_still_covers_and_claims_no_proof(candidates):
 
 def test_the_same_seed_gives_the_same_plan_and_progress_shows_the_bound():
     said = []
-    problem = problem_of(study_of(TOWN[:150]), radius="2km")
+    problem = problem_of(study_of(TOWN[:260]), radius="3km")
     first = full_cover.solve(replace(problem, effort=Effort(progress=said.append)))
     assert (first.sites.lonlat == full_cover.solve(problem).sites.lonlat).all()
-    assert f"{len(first.sites)} units reach everything; at least" in said[-1]
+    assert f"{len(first.sites)} units reach everything; the bound is" in said[-1]
 
 
 def test_too_many_pairs_weaken_the_answer_but_never_falsify_it(monkeypatch):

@@ -1,4 +1,5 @@
 import numpy as np
+import pyproj
 import pytest
 import shapely
 from scipy.optimize import minimize
@@ -22,6 +23,9 @@ def test_nothing_is_lost_and_travel_falls(seed, monkeypatch):
     existing, candidates = town(rng, seed % 3), town(rng, 40) if seed % 2 else None
     if seed % 4 == 1:
         monkeypatch.setattr(tidying, "TABLE_CELLS", 100)
+    if seed % 8 in (1, 3):
+        monkeypatch.setattr(tidying, "SMALL_TABLE", 0)
+        monkeypatch.setattr(tidying, "SAMPLE", 6)
     problem = problem_of(study_of(accidents, weight, existing, candidates))
     before = Sites.at(town(rng, 4) if candidates is None else candidates[:4])
     after = tidy(problem, before, 3000)
@@ -47,16 +51,34 @@ def test_a_free_site_ends_where_a_general_optimiser_does(surface):
     def metres(lonlat):
         return problem.travel.table(problem.travel.surface.embed(lonlat[None]), problem.spots)[:, 0]
 
-    radius = metres(start).max() + 100
+    radius = metres(start).max() + 300
+    tether = 0.994 * radius - 1
     best = minimize(
         lambda lonlat: metres(lonlat).mean() / 1e4,
         start,
         method="SLSQP",
-        constraints={"type": "ineq", "fun": lambda lonlat: (radius - metres(lonlat)) / 1e4},
+        constraints={"type": "ineq", "fun": lambda lonlat: (tether - metres(lonlat)) / 1e4},
     )
     found = metres(tidy(problem, Sites.at([start]), radius).lonlat[0])
-    assert radius - 1 < found.max() <= radius
+    assert found.max() == pytest.approx(tether, abs=0.1)
     assert found.mean() == pytest.approx(best.fun * 1e4, abs=1)
+
+
+@pytest.mark.parametrize("radius", [1000, 8000])
+def test_the_cover_holds_on_the_ellipsoid_from_five_decimals(radius):
+    """The heap in the west pulls the site as far from the last accident as it may go."""
+    accidents = np.array([[-73.6, 45.5]] * 5 + [[-73.6 + 1.5 * radius / 78_000, 45.5]])
+    on_the_rim = Sites.at([accidents[-1] - [0.9999 * radius / 77_937, 0]])
+    site = tidy(problem_of(study_of(accidents)), on_the_rim, radius).lonlat.round(5)
+    metres = pyproj.Geod(ellps="WGS84").inv(*site.repeat(6, axis=0).T, *accidents.T)[2]
+    assert 0.99 * radius < metres.max() < radius
+
+
+def test_a_site_with_no_room_for_the_margin_stands_in_the_middle():
+    ends = np.array([[0, 0]] * 3 + [[0.02, 0]])
+    radius = haversine_m(ends, ends).max() / 2 + 3
+    sites = tidy(problem_of(study_of(ends)), Sites.at([[0.00998, 0]]), radius)
+    assert sites.lonlat.tolist() == [[0.01, 0]]
 
 
 def test_one_unit_takes_the_best_candidate_that_keeps_the_cover():

@@ -15,8 +15,8 @@ from siting.solvers.maxcover.heaviest import Appraisal, heaviest_discs
 from siting.solvers.maxcover.hilbert import hilbert_order
 from siting.solvers.maxcover.terrain import Pool
 from siting.solvers.setcover.discs import Discs
+from siting.solvers.setcover.enclosing import recentred
 from siting.solvers.surface import SLACK_M, scattered, thinned
-from siting.solvers.tether import draw_in
 from siting.travel.straight import StraightLine
 
 POOL_SITES = 40_000
@@ -25,12 +25,12 @@ FINENESS = (1.5, 5)  # sites along the side of a cell half a radius wide
 ZOOMS = (1 / 3, 1 / 8, 1 / 20, 1 / 60, 1 / 200)  # of the radius
 NEARBY, MOST_NEARBY = 48, 100_000  # places to try around one site, and around all
 MOST_PAIRS = 8_000_000  # of accidents that could share a site, for listing every useful disc
+FEW_PAIRS = 200_000  # up to this, those discs are the pool
 MOST_DISCS = 400_000
 
 
 class Anywhere:
-    complete = False
-    zooms = len(ZOOMS)
+    """Where few discs are worth having, the pool holds them all. Otherwise it is a scatter."""
 
     def __init__(self, problem: Problem, spots: Floats, weight: Floats) -> None:
         assert isinstance(problem.travel, StraightLine) and problem.radius is not None
@@ -40,7 +40,14 @@ class Anywhere:
         self.chord_m = min(problem.travel.chord_m(problem.radius), 2 * self.surface.radius_m + 1)
         # Where one site reaches everything with room to spare, the accidents set the scale.
         self.scale_m = max(min(self.chord_m, np.ptp(spots, axis=0).max()), ROUNDING_M)
-        self.pool = self._spread(np.random.default_rng(problem.effort.seed))
+        if self.area is None and self._pairs <= FEW_PAIRS and (every := self._every_disc):
+            self.pool, self.zooms = self.realise(every), 0
+            self.complete = np.array_equal(self.pool.reach.edges, every.reach.edges)
+            dropped = self.pool.reach.depth() == 0  # from a rim, by rounding
+            self.pool += self._allowed(spots[dropped])
+        else:
+            self.pool = self._spread(np.random.default_rng(problem.effort.seed))
+            self.complete, self.zooms = False, len(ZOOMS)
 
     def sites(self, plan: Pool) -> Sites:
         return Sites.at(plan.places)
@@ -68,25 +75,27 @@ class Anywhere:
     def realise(self, stand_ins: Pool) -> Pool:
         """A stand-in may have accidents right on its rim, which rounding would lose."""
         site, row = stand_ins.reach.members()
-        drawn_in = draw_in(
-            stand_ins.places, self.tree.points[row], self.weight[row], site,
-            np.ones(len(row), bool), self.chord_m - ROUNDING_M, self.curvature,
-        )  # fmt: skip
-        return self._pool_at(pull_inside(self.area, self.surface.lonlat(drawn_in)))
+        middles = recentred(stand_ins.places, self.tree.points[row], site, self.curvature)
+        return self._pool_at(pull_inside(self.area, self.surface.lonlat(middles)))
+
+    @cached_property
+    def _pairs(self) -> float:
+        """About how many pairs of accidents could share a site."""
+        points = self.tree.points
+        sample = points[:: len(points) // 300 + 1]
+        return self.tree.within(sample, 2 * self.chord_m).depth().sum() * len(points) / len(sample)
 
     @cached_property
     def _every_disc(self) -> Pool | None:
         """Its places are points in space. Beyond a hemisphere, discs do not meet as it expects."""
-        points = self.tree.points
-        sample = points[:: len(points) // 300 + 1]
-        pairs = self.tree.within(sample, 2 * self.chord_m).depth().sum() * len(points) / len(sample)
-        if pairs > MOST_PAIRS or self.chord_m * self.curvature > 1:
+        if self._pairs > MOST_PAIRS or self.chord_m * self.curvature > 1:
             return None
-        middles = Discs(points, self.chord_m, self.curvature).fullest(MOST_DISCS)
+        middles = Discs(self.tree.points, self.chord_m, self.curvature).fullest(MOST_DISCS)
         if middles is None:
             return None
         middles = middles[hilbert_order(self.surface.lonlat(middles))]
-        return Pool(middles, self.tree.within(middles, self.chord_m + 10 * SLACK_M))
+        every = Pool(middles, self.tree.within(middles, self.chord_m + 10 * SLACK_M))
+        return every.take(every.reach.maximal()) if self._pairs <= FEW_PAIRS else every
 
     def _spread(self, random: np.random.Generator) -> Pool:
         """A site within reach of every accident, and an even scatter of others around those."""

@@ -12,6 +12,7 @@ from siting.model.places import Sites
 from siting.planning.cover.grounds import AtCandidates
 from siting.planning.measure import SHARE_TOLERANCE, percentiles
 from siting.solvers.setcover.least_worst import ANY_FINITE
+from siting.solvers.setcover.lists import up_to
 from siting.solvers.setcover.meter import Meter
 from siting.solvers.setcover.set_reduce import widest_sets
 
@@ -35,9 +36,7 @@ def reach_most(setting: AtCandidates, units: int, start: Ints, meter: Meter) -> 
 
     def attempt(radius: float) -> tuple[Ints, float]:
         rows = np.flatnonzero(standing > radius)
-        pairs = csr_array((costs.data <= radius, costs.indices, costs.indptr), costs.shape)[rows]
-        pairs.eliminate_zeros()
-        chosen, most = _most_weight(pairs, weight[rows], units, meter)
+        chosen, most = _most_weight(up_to(costs[rows], radius), weight[rows], units, meter)
         return pool[chosen], most + weight[standing <= radius].sum()
 
     plan = max(attempt(ANY_FINITE)[0], start, key=lambda plan: served(plan)[0])

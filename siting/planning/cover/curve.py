@@ -8,15 +8,18 @@ from siting.solvers.maxcover.moves import Mover
 from siting.solvers.maxcover.terrain import Pool, Terrain
 
 RUNGS = 27
+MOST_MEASURED = 12_000_000  # accidents, over all the rungs
 PROBES = 4  # further plans to find where the curve crosses each mark
-MOST_SITES = 50_000  # large plans get fewer rungs
+MOST_SITES = 50_000  # over all the rungs
 WARM = (0.08, 0.01)
 SWEEPS, WORK = 100, 2e7  # of each plan
 MOST_SETTLED = 20_000  # accidents; with more, fitting every plan to all of them takes too long
 EXTRA_UNITS = 300  # how far the curve goes past the chosen plan, unless twice that plan is more
 
 
-def curve(terrain: Terrain, chosen: Pool, marks: list[float], effort: Effort) -> list[Pool]:
+def curve(
+    terrain: Terrain, chosen: Pool, marks: list[float], accidents: int, effort: Effort
+) -> list[Pool]:
     """Plans in order of size, without the chosen one. `marks` are weights, rising."""
     mover = Mover(terrain, np.random.default_rng(effort.seed))
     farthest = mover.grown(chosen, len(chosen) + max(len(chosen), EXTRA_UNITS), marks[-1])
@@ -42,7 +45,7 @@ def curve(terrain: Terrain, chosen: Pool, marks: list[float], effort: Effort) ->
             plan = mover.settle(plan, WORK, effort, zooms=2)
         plans[len(plan)], covered[len(plan)] = plan, mover.covered(plan)
 
-    count = int(np.clip(MOST_SITES // len(farthest), 4, RUNGS))
+    count = int(np.clip(min(MOST_SITES // len(farthest), MOST_MEASURED // accidents), 4, RUNGS))
     rungs = np.unique(np.linspace(1, len(farthest), count).round().astype(int)).tolist()
     for units in sorted(rungs, key=lambda units: abs(units - len(chosen))):
         reached = [size for size, weight in covered.items() if weight >= marks[-1]]

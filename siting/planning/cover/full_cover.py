@@ -53,7 +53,7 @@ def _search(
 
     def report(units: int, bound: int) -> None:
         needed = shown_bound or bound
-        meter.effort.progress(f"{units:,} units reach everything; at least {needed:,} are needed")
+        meter.effort.progress(f"{units:,} units reach everything; the bound is {needed:,}")
 
     return Fewest(setting.ground(rows, ROUNDING_M), setting.distance(radius), meter, report)
 

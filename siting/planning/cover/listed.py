@@ -43,13 +43,21 @@ class Listed:
         self.site_spots = self.travel.locate_sites(self.candidates)
         self.tree = PointTree(spots) if isinstance(self.travel, StraightLine) else None
         self.pool, self.complete = self._gather(problem.effort.part(0.5), sketch)
+        if self.complete:  # accidents that the same candidates reach can then count as one
+            reach, self.weight = self.pool.reach.merged(weight)
+            self.pool = Pool(self.pool.places, reach)
         self.positions = Sphere().embed(self.candidates.lonlat[self.pool.places])
 
     def sites(self, plan: Pool) -> Sites:
         return self.candidates.take(plan.places)
 
     def locate(self, sites: Sites) -> Pool:
-        return self._pool_of(rows_of(sites, self.candidates))
+        rows = rows_of(sites, self.candidates)
+        return (
+            self.pool.take(np.argsort(self.pool.places)[rows])
+            if self.complete
+            else self._pool_of(rows)
+        )
 
     def around(self, plan: Pool, zoom: int, random: np.random.Generator) -> Pool:
         count = min(NEARBY, MOST_NEARBY // len(plan) + 1)

@@ -121,7 +121,7 @@ def _fewest(task: _Task, search: Problem) -> Solution:
     def report(best: Outcome) -> None:
         search.effort.progress(
             f"{len(best.plan):,} units reach {search.scenario.cover}; "
-            f"at least {int(best.bound):,} are needed"
+            f"the bound is {int(best.bound):,}"
         )
 
     assert search.scenario.target is not None
@@ -177,7 +177,8 @@ def _curve(task: _Task, sites: Sites) -> list[SweepRow]:
         terrain = task.terrain
         effort.progress("Trying other numbers of units")
         marks = [task.need(mark) for mark in MARKS]
-        plans += map(terrain.sites, curve(terrain, terrain.locate(sites), marks, effort.part(0.5)))
+        pools = curve(terrain, terrain.locate(sites), marks, len(problem.spots), effort.part(0.5))
+        plans += map(terrain.sites, pools)
     return [_row(problem, plan) for plan in plans if not effort.expired]
 
 

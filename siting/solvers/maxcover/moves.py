@@ -61,9 +61,9 @@ class Mover:
                 break
         return plan
 
-    def settle(self, plan: Pool, work: float, effort: Effort, zooms: int = 99) -> Pool:
+    def settle(self, plan: Pool, work: float, effort: Effort, zooms: int | None = None) -> Pool:
         """No worse a plan, found by ever shorter moves judged on every accident."""
-        for zoom in range(min(zooms, self.terrain.zooms)):
+        for zoom in range(self.terrain.zooms)[:zooms]:
             if effort.expired or not len(plan):
                 break
             walk, pool = self.walk(plan, self.terrain.around(plan, zoom, self.random))

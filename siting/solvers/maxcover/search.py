@@ -19,10 +19,12 @@ from siting.solvers.maxcover.prices import Ceiling, Relaxation, restart_work
 from siting.solvers.maxcover.terrain import Pool, Terrain
 
 DEFAULT_WORK = 2.2e10  # array entries touched
-WORK_PER_UNIT = 5e8  # a small plan stops sooner, unless branching is closing in on a proof
+SMALL_WORK, WORK_PER_PAIR = 1e9, 1e7  # of units: a small plan stops sooner, bar a proof in sight
+QUICK_WORK = 3e7  # for branching to settle a small question before any annealing
 FIRST_WORK, LONGEST_WORK = 1.5e8, 1.5e9  # of one line in one round
 LINES = 2  # of search, side by side; not the thread count, which must change no result
 PATIENCE = 3  # rounds without progress
+NARROW_GAP = 1e-3  # this near to the bound, one such round is enough
 MOST_DESCENTS = 3  # to fewer units, before the bound has its turn
 FEWEST_NODES = 20  # branching that could not get this far is not begun
 PRICINGS = 8  # the most in one round, when the pool lacks some sites
@@ -75,6 +77,10 @@ class _Search:
 
     def run(self) -> Outcome:
         level, idle, branching = 0, 0, True
+        small = self.terrain.complete and FEWEST_NODES * restart_work(self.pool.reach) < QUICK_WORK
+        if small and self._allowed(idle, branching) and not self._outcome().proven:
+            self._price(QUICK_WORK / 8)
+            self._branch(QUICK_WORK)
         while not self._outcome().proven and self._allowed(idle, branching):
             work = min(FIRST_WORK * 2**level, LONGEST_WORK)
             before = self.units, self.mover.covered(self.trial)
@@ -93,8 +99,13 @@ class _Search:
     def _allowed(self, idle: int, branching: bool) -> bool:
         if self.mover.covered(self.plan) < self.need < np.inf or not len(self.plan):
             return False
-        limit = DEFAULT_WORK if branching else min(DEFAULT_WORK, WORK_PER_UNIT * self.units)
-        return self.effort.allows(np.inf if idle >= PATIENCE else self._work(), limit)
+        best = self._outcome()
+        value = len(best.plan) if self.need < np.inf else best.covered
+        patience = 1 if abs(value - best.bound) <= NARROW_GAP * value else PATIENCE
+        limit = np.inf if branching else SMALL_WORK + WORK_PER_PAIR * self.units**2
+        return self.effort.allows(
+            np.inf if idle >= patience else self._work(), min(limit, DEFAULT_WORK)
+        )
 
     def _work(self) -> float:
         return sum(mover.work for mover in self.movers)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from siting.model.arrays import Ints
-from siting.solvers.setcover.ground import Ground, Plan
+from siting.solvers.setcover.ground import Ground, Plan, is_small
 from siting.solvers.setcover.meter import SECOND, Meter
-from siting.solvers.setcover.refute import refute, with_cuts
+from siting.solvers.setcover.refute import outright, refute, with_cuts
 from siting.solvers.setcover.set_bound import Relaxation
 
 
@@ -31,18 +31,28 @@ class Fewest:
         return len(self.plan) - self.bound
 
     def solve(self, known_bound: int = 1) -> tuple[Plan, int]:
-        self.bound, meter = known_bound, self.meter
-        work = 0.003 * SECOND + 12 * self.ground.least_work
+        self.bound, check_work = known_bound, self.ground.least_work
+        if self.gap and is_small(self.ground):
+            self._take(*outright(self.ground, len(self.plan) - 1, self.radius, self.meter))
+        meter, work = self.meter.part(np.inf), 0.003 * SECOND + 4 * check_work
         self._descend(meter.part(min(4 * work, meter.share(0.2))), work / 2)
-        self._renew_relaxation()
+        self._restart_relaxation(meter)
+        meter.renew(len(self.plan), check_work)
         while self.gap and meter.running:
-            turn = min(work, max(meter.share(0.2), work / 8))
+            gap, turn = self.gap, min(work, max(meter.share(0.2), work / 8))
             self._relax(meter.part((4 if self._cutting else 2) * turn))
             self._descend(meter.part((1 if self._cutting and self._relaxation else 2) * turn), turn)
             self._branch(meter.part((4 if self._cutting and not self._relaxation else 0.5) * turn))
-            self._renew_relaxation()
+            self._restart_relaxation(meter)
             work = 2 * turn
+            if self.gap < gap:
+                meter.renew(len(self.plan), check_work)
         return self.ground.settle(self.plan, self.radius, meter), self.bound
+
+    def _take(self, needed: int, plan: Plan | None) -> None:
+        self.bound = max(self.bound, needed)
+        if plan is not None:
+            self.plan = self._trial = plan
 
     def _descend(self, meter: Meter, patience: float) -> None:
         """Drop sites, many at a time while that is easy."""
@@ -61,9 +71,9 @@ class Fewest:
             elif allowed.spent < 3 * self.ground.least_work:
                 self._stride = min(2 * self._stride, len(self.plan) // 50 + self._stride)
 
-    def _renew_relaxation(self) -> None:
+    def _restart_relaxation(self, meter: Meter) -> None:
         """Begin a relaxation: the first, or another if the last lacks many rows that now bind."""
-        known, meter = len(self._known), self.meter
+        known = len(self._known)
         unknown = np.count_nonzero(self.weight) - np.count_nonzero(self.weight[self._known])
         if self.gap and (not known or (3 * unknown >= known and meter.running)):
             family = self.ground.family(self.radius, self.weight, meter)
@@ -101,8 +111,6 @@ class Fewest:
             core[self._binding] = 1
             units = self.bound + (self.gap - 1) // 2
             needed, plan = refute(self.ground, self.plan, units, self.radius, core, meter)
-            self.bound = max(self.bound, needed)
-            if plan is not None:
-                self.plan = self._trial = plan
-            elif needed <= units:
+            self._take(needed, plan)
+            if plan is None and needed <= units:
                 break

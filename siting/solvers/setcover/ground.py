@@ -9,6 +9,8 @@ from siting.model.arrays import Floats, Ints
 from siting.solvers.setcover.meter import Meter
 from siting.solvers.setcover.set_bound import Family
 
+FEW_ROWS = 250
+
 Plan = np.ndarray  # an entry per new site: a position, or a candidate's number
 
 
@@ -46,6 +48,11 @@ class Ground(Protocol):
 
     def sets(self, rows: Ints, radius: float, meter: Meter) -> tuple[csr_array, Plan] | None:
         """Every set of these rows that a site can cover, and the sites; None if too many."""
+
+
+def is_small(ground: Ground) -> bool:
+    """Whether taking every row is quicker than finding those that bind."""
+    return len(ground.standing) <= FEW_ROWS
 
 
 def worst_of_each(group: Ints, badness: Floats) -> Ints:

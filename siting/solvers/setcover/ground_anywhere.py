@@ -25,6 +25,7 @@ class Anywhere:
     find_nearest: Callable[[Floats, Floats], tuple[Ints, Floats]]
     margin: float = 0.0  # plans keep this far inside the radius; bounds do not
     precision: float = 1e-3
+    _laid_out: tuple[float, Discs] | None = None  # the open rows at the radius last searched
 
     @property
     def least_work(self) -> float:
@@ -38,8 +39,8 @@ class Anywhere:
         return self.points[rows]
 
     def first_cover(self, radius: float, weight: Floats, meter: Meter) -> Plan:
-        points = self.points[self.standing > radius]
-        return points[np.unique(Discs(points, radius - self.margin, self.curvature).leaders())]
+        rows = np.flatnonzero(self.standing > radius)
+        return self.points[rows[np.unique(self._open_discs(radius, meter).leaders())]]
 
     def search(
         self, plan: Plan, units: int, radius: float, weight: Floats, meter: Meter
@@ -47,17 +48,15 @@ class Anywhere:
         rows = np.flatnonzero(self.standing > radius)
         if not len(rows):
             return plan[:units], True
-        meter.spend(self.least_work)
         spare = self.points[meter.random.choice(rows, max(units - len(plan), 0))]
-        discs, own = Discs(self.points[rows], radius - self.margin, self.curvature), weight[rows]
+        discs, own = self._open_discs(radius, meter), weight[rows]
         found = discs.cover(np.concatenate([plan, spare]), units, own, meter)
         weight[rows] = own
         return found
 
     def settle(self, plan: Plan, radius: float, meter: Meter) -> Plan:
-        rows = self.standing > radius
-        site = self.nearest(plan, meter)[0]
-        return recentred(plan, self.points[rows], site[rows], self.curvature)
+        site = np.where(self.standing > radius, self.nearest(plan, meter)[0], -1)
+        return recentred(plan, self.points, site, self.curvature)
 
     def family(self, radius: float, weight: Floats, meter: Meter) -> "DiscFamily":
         return DiscFamily(
@@ -76,6 +75,13 @@ class Anywhere:
         sets = discs.members(centres)
         meter.spend(40 * sets.nnz)
         return sets, centres
+
+    def _open_discs(self, radius: float, meter: Meter) -> Discs:
+        if self._laid_out is None or self._laid_out[0] != radius:
+            meter.spend(self.least_work)
+            points = self.points.compress(self.standing > radius, axis=0)
+            self._laid_out = radius, Discs(points, radius - self.margin, self.curvature)
+        return self._laid_out[1]
 
 
 @dataclass(eq=False)

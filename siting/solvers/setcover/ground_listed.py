@@ -11,7 +11,8 @@ from scipy.sparse import csr_array, vstack
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.travel import Spots, Travel
 from siting.solvers.effort import Effort
-from siting.solvers.setcover.ground import Plan, worst_of_each
+from siting.solvers.setcover.ground import Plan, is_small, worst_of_each
+from siting.solvers.setcover.lists import up_to
 from siting.solvers.setcover.meter import Meter
 from siting.solvers.setcover.set_bound import best_in_line, overloaded
 from siting.solvers.setcover.set_reduce import widest_sets
@@ -62,7 +63,8 @@ class Listed:
     ) -> tuple[Plan, bool]:
         is_open, plan = self.standing > radius, np.unique(plan)
         self._prepare(radius, plan, meter)
-        if 10 * self._per_row * len(self.spots) < self._query_work > DEAR_QUERY:
+        pairs = self._per_row * len(self.spots)
+        if is_small(self) or 10 * pairs < self._query_work > DEAR_QUERY:
             weight[weight == 0] = 1
         while True:
             rows = np.flatnonzero(is_open & (weight > 0))
@@ -112,7 +114,7 @@ class Listed:
         if self._is_complete(radius):
             return ListedFamily(self._pairs(rows, radius, meter), rows)
         costs = self._fetch(np.arange(len(self.sites)), rows, radius, meter)
-        return ListedFamily(_up_to(costs, radius), rows)
+        return ListedFamily(up_to(costs, radius), rows)
 
     def sets(self, rows: Ints, radius: float, meter: Meter) -> tuple[csr_array, Plan] | None:
         if not self._is_complete(radius):
@@ -145,20 +147,13 @@ class Listed:
             self._costs = vstack([self._costs, fetched], format="csr")
         costs = self._costs[self._place[rows]]
         meter.spend(5e5 + 25 * costs.nnz + 20 * len(self.sites))
-        return _up_to(costs, radius)
+        return up_to(costs, radius)
 
     def _fetch(self, pool: Ints, rows: Ints, limit: float, meter: Meter) -> csr_array:
         costs = self.travel.within(self.sites[pool], self.spots[rows], limit)
         meter.spend(self._query_work + 60 * self._per_row * len(rows))
         parts = costs.data, pool.astype(np.int32)[costs.indices], costs.indptr
         return csr_array(parts, shape=(len(rows), len(self.sites)))
-
-
-def _up_to(costs: csr_array, radius: float) -> csr_array:
-    parts = costs.data <= radius, costs.indices, costs.indptr
-    pairs = csr_array(parts, shape=costs.shape, copy=True)
-    pairs.eliminate_zeros()
-    return pairs
 
 
 @dataclass(eq=False)

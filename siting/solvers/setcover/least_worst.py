@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from siting.solvers.setcover.ground import Ground, Plan, worst_of_each
+from siting.solvers.setcover.ground import Ground, Plan, is_small, worst_of_each
 from siting.solvers.setcover.meter import SECOND, Meter
-from siting.solvers.setcover.refute import refute, with_cuts
+from siting.solvers.setcover.refute import outright, refute, with_cuts
 from siting.solvers.setcover.set_bound import Relaxation
 
 ANY_FINITE = 1e300
 FINEST_STRIDE = 2e-4  # of the radius; after it, any improvement will do
+BRIEF_STRIDE = 5e-3  # a brief search ends when it fails at about this
+REAL_GAIN = 1e-3  # of the radius; a turn that gains this much earns more work
 
 
 def spread(ground: Ground, plan: Plan, units: int, meter: Meter) -> Plan:
@@ -56,18 +58,44 @@ class LeastWorst:
 
     def sketch(self) -> Plan:
         """A quick plan, with no work spent on its bound."""
+        self._decide()
         self._descend(self.meter, self.meter.share(1 / 6))
         return self.plan
 
     def solve(self) -> Plan:
-        meter, work = self.meter, 0.02 * SECOND + 30 * self.ground.least_work
-        while not self.proven and meter.running:
-            turn = min(work, max(meter.share(0.12), work / 8))
+        self._decide()
+        meter, check_work, value = self.meter.part(np.inf), self.ground.least_work, np.inf
+        work = 0.01 * SECOND + 10 * check_work
+        while not self.proven:
+            if self.value < (1 - REAL_GAIN) * value:
+                meter.renew(self.units, check_work)
+            if not meter.running:
+                break
+            value, turn = self.value, min(work, max(meter.share(0.12), work / 8))
             self._descend(meter.part(3 * turn), turn)
             self._relax(meter.part(3 * turn))
             self._branch(meter.part(2 * turn))
             work = 2 * turn
         return self.plan
+
+    def _decide(self) -> None:
+        """With few rows, the briefest search and `outright` take turns until either is stuck."""
+        meter = self.meter.part(0.5 * SECOND * is_small(self.ground))
+        while not self.proven and meter.running:
+            self._stride = max(self._stride, BRIEF_STRIDE)
+            self._descend(meter, 0.001 * SECOND + 2 * self.ground.least_work, BRIEF_STRIDE)
+            if not self.proven:
+                radius = self._just_better
+                if not self._take(radius, *outright(self.ground, self.units, radius, meter)):
+                    return
+
+    def _take(self, radius: float, needed: int, plan: Plan | None) -> bool:
+        """Whether an answer about this radius was of use."""
+        if plan is not None:
+            self._keep(self.ground.settle(plan, radius, self.meter))
+        elif needed > self.units:
+            self._rule_out(radius)
+        return plan is not None or needed > self.units
 
     @property
     def _just_better(self) -> float:
@@ -82,9 +110,9 @@ class LeastWorst:
     def _rule_out(self, radius: float) -> None:
         self.bound = max(self.bound, float(np.nextafter(radius, np.inf)))
 
-    def _descend(self, meter: Meter, patience: float) -> None:
+    def _descend(self, meter: Meter, patience: float, least_stride: float = 0.0) -> None:
         """Shrink the radius, in long strides while that is easy."""
-        while not self.proven and meter.running:
+        while not self.proven and meter.running and self._stride >= least_stride:
             self.report(self.value, self.bound)
             finest = self._stride < FINEST_STRIDE
             radius = min(self._just_better, np.inf if finest else self.value * (1 - self._stride))
@@ -148,11 +176,8 @@ class LeastWorst:
             core = np.zeros(len(self.weight))
             core[self._binding] = 1
             needed, plan = refute(self.ground, self.plan, self.units, radius, core, meter)
-            if plan is not None:
-                self._keep(self.ground.settle(plan, radius, meter))
-            elif needed > self.units:
-                self._rule_out(radius)
-                self._ambition = 1.0
-            else:
+            if not self._take(radius, needed, plan):
                 self._ambition = 0.5 if self._ambition == 1 else 1.0
                 return
+            if plan is None:
+                self._ambition = 1.0

@@ -46,6 +46,11 @@ class Meter:
         """A meter for one step, whose work counts here too."""
         return Meter(self.effort, work, self.random, self)
 
+    def renew(self, units: int, check_work: float) -> None:
+        """Allow what a plan of this size deserves after a gain. A deadline takes its place."""
+        if self.effort.deadline is None:
+            self.limit = self.spent + (1 + units**2 / 60) * SECOND + 100 * check_work
+
     def share(self, share: float) -> float:
         """This share of the work left, or of what the time left allows at the pace so far."""
         if self.effort.deadline is None:

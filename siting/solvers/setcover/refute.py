@@ -4,13 +4,14 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.solvers.setcover.ground import Ground, Plan
-from siting.solvers.setcover.meter import Meter
+from siting.solvers.setcover.meter import SECOND, Meter
 from siting.solvers.setcover.set_bound import Relaxation
 from siting.solvers.setcover.set_cuts import CutFamily
 from siting.solvers.setcover.set_exact import decide_cover
 from siting.solvers.setcover.set_reduce import widest_sets
 
 MOST_CUT_ENTRIES = 5_000_000
+OUTRIGHT_WORK = 0.025 * SECOND  # what needs more is left to the search and the relaxation
 
 
 def with_cuts(
@@ -26,6 +27,19 @@ def with_cuts(
             if sets.nnz <= MOST_CUT_ENTRIES:
                 return Relaxation(CutFamily(sets, goal))
     return None
+
+
+def outright(ground: Ground, units: int, radius: float, meter: Meter) -> tuple[int, Plan | None]:
+    """As `refute`, on every row at once. The cover is the smallest that branch and cut finds."""
+    rows, meter = np.flatnonzero(ground.standing > radius), meter.part(OUTRIGHT_WORK)
+    if not len(rows) or not (listed := ground.sets(rows, radius, meter)):
+        return 0, None
+    needed, chosen = decide_cover(listed[0], units, meter)
+    if chosen is None:
+        return needed, None
+    every_row = np.ones(len(ground.standing))
+    plan, covered = ground.search(listed[1][chosen], len(chosen), radius, every_row, meter)
+    return needed, plan if covered else None
 
 
 def refute(
