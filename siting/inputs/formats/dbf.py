@@ -37,21 +37,31 @@ def read(
     stated = code_page and _stated(code_page)
 
     def texts(cells: list[bytes]) -> list[str]:
-        data = b"\0".join([cell.partition(b"\0")[0].strip() for cell in cells])
+        data = b"\0".join(cells)
         text = data.decode(stated, "replace") if stated else decoded(data, name, wanted.encoding)
         return str(text).split("\0")
 
-    columns = unique_names(texts([title for title, *_ in fields])[: len(fields)])
+    columns = unique_names(
+        texts([title.partition(b"\0")[0] for title, *_ in fields])[: len(fields)]
+    )
     offsets = np.cumsum([1, *(width for *_, width in fields)])  # a record begins with a flag
     cells = {}
     for column in wanted.pick(columns, has_geometry=True):
         at = columns.index(column)
-        _, kind, width = fields[at]
-        raw = table[records, offsets[at] : offsets[at + 1]].view(f"V{width}").ravel().tolist()
-        cells[column] = pa.chunked_array([texts(raw or [b""] * len(records))], pa.string())
-        if kind in b"NF":  # numbers are padded with zeros, and blanks with stars
+        raw = _unpadded(table[records, offsets[at] : offsets[at + 1]])
+        cells[column] = pa.chunked_array([texts(raw)], pa.string())
+        if fields[at][1] in b"NF":  # numbers are padded with zeros, and blanks with stars
             cells[column] = pc.replace_substring_regex(cells[column], r"\.0*$|^\*+$", "")
     return columns, cells
+
+
+def _unpadded(cells: Ints) -> list[bytes]:
+    """Each row of bytes up to its first zero, without the spaces around it."""
+    if not cells.size:
+        return [b""] * len(cells)
+    if not cells.all():
+        cells[np.logical_or.accumulate(cells == 0, axis=1)] = 0
+    return np.strings.strip(cells.view(f"S{cells.shape[1]}").ravel()).tolist()
 
 
 def _stated(code_page: Path) -> str | None:
