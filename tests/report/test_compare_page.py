@@ -1,9 +1,11 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 
 import siting
+from siting.model.result import Optimality
 from siting.report.page.comparison import render_comparison
 from tests.measured import measured
 
@@ -45,6 +47,15 @@ def test_the_page_shows_each_plan_and_switches_between_them(open_page):
     assert page.evaluate("Siting.views[1].map.getZoom()") == 9
     page.get_by_label("Side by side").uncheck()
     assert not left.is_visible()
+
+
+def test_the_comparison_says_which_units_open_and_which_are_given_up():
+    today = measured(POINTS, [], existing=[WEST], names=["Old mill"], name="Today", units=0)
+    afresh = measured(POINTS, [(WEST[0], WEST[1] + 0.09)], name="Afresh", units=1)
+    afresh = replace(afresh, optimality=Optimality("total", 1))
+    said = siting.compare([siting.Plan(today), siting.Plan(afresh)]).summary
+    assert "It has as many units, and gives up 1 of the existing ones." in said
+    assert "Afresh: Opens Unit 1 (10 km north of Old mill). Gives up Old mill." in said
 
 
 def test_a_phone_gets_one_map_and_no_sideways_scrolling(open_page):

@@ -84,6 +84,7 @@ def test_edited_figures_equal_evaluate_on_the_download(open_page, tmp_path, midd
     assert words[:2] == ["siting", "evaluate"]
     assert typed.keys() == {"sites", *options}
     metrics = siting.evaluate(path, **typed | {"sites": sites}).metrics
+    unit = "mi" if options["radius"].endswith("mi") else metrics.unit
     travel = {name: getattr(metrics, name) for name in ("mean", "median", "p90", "max")}
     assert (
         planned
@@ -91,7 +92,7 @@ def test_edited_figures_equal_evaluate_on_the_download(open_page, tmp_path, midd
         == {
             "units": "5",
             "covered": format_share(metrics.covered),
-            **{name: format_travel(value, metrics.unit) for name, value in travel.items()},
+            **{name: format_travel(value, unit) for name, value in travel.items()},
         }
     )
     live = page.evaluate("Siting.whatIf.metrics")
@@ -166,15 +167,27 @@ def test_users_text_stays_text(open_page):
 def test_numbers_and_arrays_are_the_same_in_the_page_as_in_python(open_page):
     page = open_page(render_page(measured([(1, 1)], [(1, 1)])))
     random = np.random.default_rng(0)
-    shares = [0, 1, 1e-9, 1 - 1e-9, 0.9996, 0.89999, 0.0625, 0.1875, *random.random(300) ** 3]
+    shares = [
+        0,
+        1,
+        1e-9,
+        1 - 1e-9,
+        0.9996,
+        0.89999,
+        0.9897,
+        0.8199,
+        0.0625,
+        0.1875,
+        *random.random(300) ** 3,
+    ]
     values = [0.25, 0.5, 2.5, 999.5, 1125, 9995, 10250, 1234567, *10 ** random.uniform(-1, 7, 300)]
     written = page.evaluate(
         """([shares, values]) => [shares.map(Siting.format.share),
-            ...["m", "min"].map((unit) => values.map((v) => Siting.format.travel(v, unit)))]""",
+            ...["m", "min", "mi"].map((u) => values.map((v) => Siting.format.travel(v, u)))]""",
         [shares, values],
     )
     assert written[0] == [format_share(share) for share in shares]
-    assert written[1:] == [[format_travel(v, unit) for v in values] for unit in ("m", "min")]
+    assert written[1:] == [[format_travel(v, unit) for v in values] for unit in ("m", "min", "mi")]
     arrays = [
         [],
         [7, 7],
@@ -205,6 +218,8 @@ def test_a_phone_needs_no_sideways_scrolling_and_paper_is_a4(open_page):
     phone = open_page(html, viewport={"width": 360, "height": 740}, is_mobile=True)
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
     assert phone.locator(".site").count() == 6
+    phone.locator("#sites .scroll.more").evaluate("(frame) => frame.scrollBy(999, 0)")
+    phone.locator("#sites .scroll.more").wait_for(state="detached")  # the fade that says so
 
     page = open_page(html)
     view = "[Siting.view.map.getZoom(), Siting.view.map.getSize().x]"
@@ -278,8 +293,9 @@ def test_a_long_name_leaves_its_figures_in_view_on_a_phone(open_page):
 
 
 def test_a_panel_can_take_over_the_map_but_not_on_a_public_page(open_page, monkeypatch):
-    script = 'section.querySelector("button").onclick = () => view.showCentres(data, "Round 1");'
-    panel = Panel("Rounds", "<button>Play</button>", script, [[-2.2, 53.5]])
+    script = 'section.querySelector("button").onclick = () => view.show(data);'
+    scene = {"sites": [{"lon": -2.2, "lat": 53.5}], "site": [0] * 900, "status": "Round 1"}
+    panel = Panel("Rounds", "<button>Play</button>", script, scene)
     monkeypatch.setattr(explain, "panels", lambda result: [panel])
     page = open_page(render_page(measured(scatter(900), scatter(3, seed=1))))
     blue = pixels_near(without_markers(page), BLUE, 55)
@@ -310,7 +326,7 @@ def test_closed_moved_and_stacked_units_can_be_told_apart(open_page):
 def test_odd_places_open_without_error(open_page, accidents, public):
     page = open_page(render_page(measured(accidents, accidents[:1], radius="1km", public=public)))
     page.locator("[name=density]").check()
-    assert shown(page)["units"] == "1"
+    assert page.locator(".tiles .value").first.inner_text() == "1"
 
 
 def test_the_map_alone_brings_foliums_libraries_only_for_what_users_add():

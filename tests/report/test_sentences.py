@@ -2,12 +2,17 @@ import shlex
 from dataclasses import replace
 
 import numpy as np
+import pandas
 import pytest
 
+from siting.model.places import Sites
 from siting.model.result import Choice, Optimality, Shortfall
 from siting.model.scenario import Scenario
 from siting.report.words import sentences
 from siting.report.words.formats import format_share, format_travel
+from siting.report.words.naming import command, plan_name
+from siting.report.words.places import whereabouts
+from siting.report.words.proof import proof
 from siting.report.words.summary import summary
 from tests.measured import measured
 
@@ -25,12 +30,14 @@ ROW = [(10 + km * KM, 0) for km in (0, 1, 2, 9)]
         (0.8734, "87.3%"),
         (0.9996, "99.96%"),
         (0.8996, "89.96%"),
+        (0.8199, "82.0%"),
+        (0.9897, "98.97%"),
         (0.0001, "0.01%"),
         (1 - 1e-15, "99.9999%"),
         (1e-12, "0.0001%"),
     ],
 )
-def test_a_share_never_rounds_up_to_a_whole_percent_or_down_to_none(share, text):
+def test_a_share_never_rounds_up_to_a_usual_target_or_down_to_none(share, text):
     assert format_share(share) == text
 
 
@@ -38,6 +45,7 @@ def test_travel_takes_a_fitting_unit():
     shown = [format_travel(value, "m") for value in (640.2, 999.7, 4410, 9999, 1_234_500)]
     assert shown == ["640 m", "1.00 km", "4.41 km", "10.0 km", "1,234.5 km"]
     assert format_travel(6.44, "min") == "6.4 min"
+    assert [format_travel(m, "mi") for m in (804.672, 80_467.2)] == ["0.50 mi", "50.0 mi"]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +72,37 @@ def test_headline(options, said):
     assert sentences.headline(measured(ROW, ROW[:1], **options)) == said
 
 
+def test_a_question_in_miles_is_answered_in_miles():
+    said = summary(measured(ROW, ROW[:1], units=1, radius="2mi"))
+    assert "75.0% within 2 mi, mean 1.86 mi, median 0.62 mi" in said
+    assert "km" not in said
+
+
+def test_the_headline_counts_only_the_accidents_that_its_figures_are_of():
+    result = measured(ROW, ROW[:1], weights=[1, 1, 2, 0], units=1, weight="hurt")
+    assert sentences.headline(result) == (
+        "1 unit serves 3 accidents of weight above 0 at a weighted mean distance of 1.25 km "
+        "and a worst of 2.00 km."
+    )
+    assert sentences.headline(measured(ROW, ROW[:1], units=1, capacity=3)) == (
+        "1 unit serves 75.0% of 4 accidents at a mean distance of 1.00 km and a worst of 2.00 km; "
+        "the rest are unserved."
+    )
+
+
+def test_a_new_site_is_placed_from_the_nearest_landmark_even_across_the_date_line():
+    known = replace(Sites.at([(179.99, 0), (10, 0)]), names=("Quay", "Mill"))
+    places = [(179.99 + 5 * KM - 360, 0), (10 - 3 * KM, -4 * KM), (10, 0.1 * KM)]
+    said = [whereabouts(np.array(at), known, "m") for at in places]
+    assert said == ["5 km east of Quay", "5 km south-west of Mill", "near Mill"]
+
+
+def test_a_plan_of_tables_in_memory_is_made_again_from_python():
+    table = pandas.DataFrame({"lon": [1.0], "lat": [1.0]})
+    said = command(Scenario.of(table, {"radius": "8km", "existing": table, "public": True}))
+    assert said == "siting.plan(accidents, radius='8km', existing=existing, public=True)"
+
+
 def test_held_out_accidents_lead():
     result = measured(ROW, ROW[:1], held_out=ROW[2:], units=1, radius="3km")
     assert summary(result).startswith("1 unit reaches 50.0% of 2 held-out accidents within 3 km.")
@@ -76,7 +115,7 @@ def test_existing_units_that_meet_the_target_are_listed():
     result = measured(ROW, [], existing=ROW[:2], radius="10km")
     said = summary(replace(result, optimality=Optimality("units", 0, 0, True)))
     assert said.startswith("The 2 existing units reach all 4 accidents within 10 km.\n0 new units")
-    assert "Existing units: Unit 1 and Unit 2." in said
+    assert "Existing units, by id: 1 and 2." in said
 
 
 @pytest.mark.parametrize(
@@ -104,7 +143,7 @@ def test_existing_units_that_meet_the_target_are_listed():
     ],
 )
 def test_proof_claims_no_more_than_the_bound(optimality, said):
-    assert sentences.proof(replace(measured(ROW, ROW[:2]), optimality=optimality)) == said
+    assert proof(replace(measured(ROW, ROW[:2]), optimality=optimality)) == said
 
 
 def test_impossible_is_said_only_when_proven():
@@ -127,7 +166,12 @@ def test_the_highest_cover_is_rounded_up_and_said_once_of_the_plans_it_holds_for
 def test_a_proof_comes_after_the_target_that_it_is_of():
     result = measured(ROW, ROW[:1], held_out=ROW[2:], radius="3km", cover="70%")
     said = summary(replace(result, optimality=Optimality("units", 1, 1, True)))
-    assert "70% within 3 km is met on the planning accidents.\n1 unit, and no plan" in said
+    assert (
+        "70% within 3 km is met on the planning accidents, but missed on the held-out ones by "
+        "20.0 points. A higher --cover would leave a margin.\n1 unit, and no plan"
+    ) in said
+    kept = measured(ROW, ROW[:1], held_out=ROW[:2], radius="3km", cover="70%")
+    assert "accidents and on the held-out ones." in summary(kept)
     each = measured(ROW, ROW[:1], groups=list("abab"), radius="3km", cover="50%", by="d", each=True)
     assert "50% within 3 km in every group by district is met." in summary(each)
 
@@ -146,7 +190,7 @@ def test_a_capacity_stands_by_the_answer_and_travel_is_of_those_served():
 
 def test_plans_under_different_limits_have_different_names():
     asked = [{"radius": "5km", "existing": "e.csv", limit: 2} for limit in ("move", "close")]
-    names = [sentences.plan_name(Scenario.of("a.csv", options)) for options in asked]
+    names = [plan_name(Scenario.of("a.csv", options)) for options in asked]
     assert names == ["a-cover-5km-move", "a-cover-5km-close"]
 
 
@@ -172,7 +216,7 @@ def test_the_command_has_every_option_and_no_machine_path(tmp_path, monkeypatch)
         "within": (-3, 53.5, -2, 54),
         "public": True,
     }
-    said = sentences.command(Scenario.of(here / "in" / "my crashes.csv", options))
+    said = command(Scenario.of(here / "in" / "my crashes.csv", options))
     assert shlex.split(said) == [
         *("siting", "plan", "in/my crashes.csv", "--existing", "stations.csv"),
         *("--weight", "severity:Fatal=10,Slight=1", "--only", "district=Bury,Old Town"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from urllib.parse import quote
 
 import siting
 from siting.model.comparison import MEASURING_OPTIONS, Compared, Figures, Standing
@@ -47,14 +48,16 @@ def save_comparison(
     from siting.report.page.comparison import render_comparison
 
     record = comparison_record(compared)
+    names = [plan_name(result.scenario) for result in plans]
+    folders = {name: f"plans/{folder_name(name)}" for name in names}
+    reports = {name: quote(f"{own}/{PAGE_FILE}") for name, own in folders.items()}
 
     def write(new: Path) -> None:
-        write_text(new / PAGE_FILE, render_comparison(compared))
+        write_text(new / PAGE_FILE, render_comparison(compared, reports))
         write_record(new / COMPARISON_FILE, record)
-        for result in plans:
-            own = new / "plans" / folder_name(plan_name(result.scenario))
-            own.mkdir(parents=True)
-            write_plan(result, own)
+        for name, result in zip(names, plans, strict=True):
+            (new / folders[name]).mkdir(parents=True)
+            write_plan(result, new / folders[name])
 
     if folder is None:
         identity = [record["basis"], record["plans"]]

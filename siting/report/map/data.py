@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from markupsafe import escape
 
+from siting.model.arrays import Ints
 from siting.model.result import Result
 from siting.report.map.areas import areas_from, service_areas
 from siting.report.map.dots import Dots, dots_data, middle_lon
@@ -13,8 +14,10 @@ from siting.report.map.packing import pack
 from siting.report.map.public import shown_lonlat, shown_rows
 from siting.report.map.roads import roads_data
 from siting.report.map.site_figures import site_figures, site_labels
-from siting.report.words.figures import covered_title, unreachable_title
-from siting.report.words.formats import spaced
+from siting.report.words.assumed import NO_ADDRESS
+from siting.report.words.figures import covered_title
+from siting.report.words.formats import capitalised, spaced
+from siting.report.words.terms import placed_freely, unit_of, unserved
 
 MISSED, UNREACHABLE = 1, 2
 
@@ -44,9 +47,9 @@ def plan_data(result: Result, dots: Dots) -> dict[str, Any]:
         areas = areas_from(result, shown_lonlat(result, result.sites)[rows], dots, served_by)
     else:
         areas = service_areas(result, dots)
-    records, moved_to = _sites(result), dict(result.moves)
+    moved_to = dict(result.moves)
     return {
-        "sites": [records[row] for row in rows],
+        "sites": _sites(result, rows),
         "closed": [
             {"lon": lon, "lat": lat, "to": int(on_map[moved_to.get(row, -1)])}
             for row, (lon, lat) in enumerate(result.closed.lonlat.tolist())
@@ -56,44 +59,44 @@ def plan_data(result: Result, dots: Dots) -> dict[str, Any]:
         "areas": areas,
         "roads": result.road_map and roads_data(result, result.road_map, dots),
         "ringM": radius and geometry and (radius.value - geometry.delay) / geometry.per_m,
-        "unit": result.metrics.unit,
+        "unit": unit_of(result),
         "weighted": scenario.weight is not None,
         "words": {
             "site": "New unit" if result.optimality else "Site",
             "radius": radius and spaced(radius),
+            "note": _note_on_new(result),
             "covered": covered_title(scenario),
             "missed": radius and _missed_title(result),
-            "unreachable": unreachable_title(scenario),
+            "unreachable": unserved(scenario).capitalize(),
         },
     }
 
 
-def _sites(result: Result) -> list[dict[str, Any]]:
+def _sites(result: Result, rows: Ints) -> list[dict[str, Any]]:
+    """What is false or does not apply is left out, as there can be thousands."""
     sites, moved = result.sites, {row for _, row in result.moves}
     labels, figures = site_labels(sites), site_figures(result)
-    if result.optimality is None:
-        new_note = "Given site"
-    elif result.optimality.among == "candidates":
-        new_note = "At a candidate site"
-    else:
-        new_note = "A place to search around, not an address"
-    return [
-        {
+    lonlat = shown_lonlat(result, sites).tolist()
+
+    def record(row: int) -> dict[str, Any]:
+        own = vars(figures[row]) if figures[row] else {}
+        flags = {"existing": bool(sites.existing[row]), "moved": row in moved}
+        return {
             "id": sites.ids[row],
             "label": labels[row],
             "name": sites.names[row],
-            "lon": lon,
-            "lat": lat,
-            "existing": bool(sites.existing[row]),
-            "moved": row in moved,
-            "note": "Existing unit"
-            if sites.existing[row]
-            else "Moved. " * (row in moved) + new_note,
-            "capacity": figures[row] and vars(figures[row])["capacity"],
-            "figures": figures[row] and vars(figures[row]),
-        }
-        for row, (lon, lat) in enumerate(shown_lonlat(result, sites).tolist())
-    ]
+            "lon": lonlat[row][0],
+            "lat": lonlat[row][1],
+            "figures": {name: value for name, value in own.items() if value is not None},
+        } | {name: True for name, flag in flags.items() if flag}
+
+    return list(map(record, rows.tolist()))
+
+
+def _note_on_new(result: Result) -> str:
+    if result.optimality is None:
+        return "Given site"
+    return capitalised(NO_ADDRESS) if placed_freely(result) else "At a candidate site"
 
 
 def _missed_title(result: Result) -> str:

@@ -7,17 +7,27 @@ import numpy as np
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
 from siting.model.result import Result
+from siting.model.scenario import Scenario
 from siting.report.map.dots import FEWEST_IN_PUBLIC
 from siting.report.map.flat import unit_vectors
 
 SITE_GRID_DEG = 0.005
 SAMPLE = 50_000
+MAP_NOTE = (
+    f"The map leaves out cells and new sites that have under {FEWEST_IN_PUBLIC} accidents, and "
+    "draws other new sites up to 400 m from where they stand."
+)
 _COORDINATE = re.compile(r"(?<=itude )-?\d+(\.\d+)?|-?\d+\.\d+(?!\d|\s?(%|k?m\b|mi))")
 
 
-def without_positions(result: Result, text: str) -> str:
+def too_few(scenario: Scenario, accidents: float) -> bool:
+    """Whether a page must not describe so small a set of accidents."""
+    return scenario.public and 0 < accidents < FEWEST_IN_PUBLIC
+
+
+def without_positions(scenario: Scenario, text: str) -> str:
     """On a public page, any decimal with no unit might be a coordinate."""
-    return _COORDINATE.sub("[withheld]", text) if result.scenario.public else text
+    return _COORDINATE.sub("[withheld]", text) if scenario.public else text
 
 
 def shown_lonlat(result: Result, sites: Sites) -> Floats:
@@ -31,8 +41,8 @@ def shown_lonlat(result: Result, sites: Sites) -> Floats:
 def shown_rows(result: Result) -> Ints:
     """The sites on the map. One placed for just a few accidents would show where they were."""
     served = result.service.per_site(len(result.sites))
-    few = (served > 0) & (served < FEWEST_IN_PUBLIC) & ~result.sites.existing
-    return np.flatnonzero(~(few & result.scenario.public))
+    few = np.array([too_few(result.scenario, count) for count in served], bool)
+    return np.flatnonzero(~few | result.sites.existing)
 
 
 def shown_tried(result: Result, new: Sites) -> Sites:

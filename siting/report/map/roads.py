@@ -7,7 +7,8 @@ import numpy as np
 from siting.model.result import Result, RoadMap
 from siting.report.map.dots import Dots, middle_lon, unwrap
 from siting.report.map.packing import pack
-from siting.report.page.charts import ticks
+from siting.report.words.formats import travel_scale
+from siting.report.words.terms import unit_of
 
 # Blues that pale with travel up to the radius, then amber beyond it, fading with distance.
 NEAR = ("#1c7fb8", "#62b0dc", "#aed6ec")
@@ -41,10 +42,10 @@ def roads_data(result: Result, roads: RoadMap, dots: Dots) -> dict[str, Any]:
 
 def _bands(result: Result) -> tuple[list[float], list[str]]:
     """The upper ends of the bands, and their labels. The radius, if any, is one of the ends."""
-    radius, unit = result.scenario.radius, result.metrics.unit
-    limit = radius.value if radius else ticks(0, result.metrics.p90 or 1)[-1]
+    radius = result.scenario.radius
+    limit = radius.value if radius else float(f"{result.metrics.p90 or 1:.1g}")
     edges = [limit * share for share in (0.5, 0.75, 1, 1.5)]
-    scale, symbol = (1000, "km") if unit == "m" and limit >= 1000 else (1, unit)
+    scale, symbol = travel_scale(limit, unit_of(result))
     ends = [f"{edge / scale:.4g} {symbol}" for edge in edges]
     labels = [f"Roads to {ends[0]}", *(f"to {end}" for end in ends[1:]), "more", "unreachable"]
     return edges, labels

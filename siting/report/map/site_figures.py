@@ -6,7 +6,7 @@ import numpy as np
 
 from siting.model.places import Sites
 from siting.model.result import Result
-from siting.report.map.dots import FEWEST_IN_PUBLIC
+from siting.report.map.public import too_few
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,8 @@ def site_figures(result: Result) -> list[SiteFigures | None]:
     ]
     table = np.column_stack(columns)
     rows = np.where(np.isfinite(table), table, np.array(None)).tolist()
-    fewest = FEWEST_IN_PUBLIC if result.scenario.public else 0
     return [
-        None if 0 < accidents < fewest else SiteFigures(int(accidents), *row)
+        None if too_few(result.scenario, accidents) else SiteFigures(int(accidents), *row)
         for accidents, row in zip(served, rows, strict=True)
     ]
 

@@ -37,7 +37,8 @@ def previous(polygon: Ints) -> Ints:
 def _parts(ground: Floats, sites: Floats, pull: Floats) -> tuple[Floats, Ints]:
     rows = np.sort(np.unique(sites, axis=0, return_index=True)[1])  # ties go to the first
     sites, pull = sites[rows], pull[rows]
-    corners, site = np.tile(ground, (len(rows), 1)), np.arange(len(rows)).repeat(len(ground))
+    corners = np.tile(ground, (len(rows), 1))
+    site: Ints = np.arange(len(rows)).repeat(len(ground))
     for rival in _strongest(sites, pull, min(1 + FIRST_RIVALS, len(rows))).T:
         corners, site = _clip(corners, site, pull - pull[rival])
     # A part is finished once no other site is nearer to any of its corners.

@@ -1,13 +1,13 @@
 """The top of a plan's page."""
 
-import re
-
 from siting.model.result import Result
 from siting.report.map.public import without_positions
 from siting.report.words import assumed, sentences
-from siting.report.words.figures import SHARES, changes_units, figure, figure_titles
+from siting.report.words.figures import SHARES, figure, figure_titles
 from siting.report.words.formats import listed
 from siting.report.words.proof import AMONG
+from siting.report.words.shortfall import shortfall_notes
+from siting.report.words.terms import changes_units, unit_of
 
 Tile = tuple[str, str, str]  # label, value, and a line beneath
 
@@ -15,11 +15,12 @@ Tile = tuple[str, str, str]  # label, value, and a line beneath
 def remarks(result: Result) -> list[str]:
     """After the proof. Times are estimates, which a reader must learn before the last page."""
     notes = [
-        assumed.limit_note(result.scenario, result.accidents.period),
+        assumed.limit_note(result.scenario, result.accidents),
         sentences.cost_note(result),
         sentences.kmeans_note(result),
         sentences.choice_note(result),
-        sentences.holdout_note(result),
+        assumed.holdout_note(result),
+        sentences.planning_note(result),
         result.travel if result.metrics.unit == "min" else "",
     ]
     return [note for note in notes if note]
@@ -27,7 +28,7 @@ def remarks(result: Result) -> list[str]:
 
 def tiles(result: Result) -> list[Tile]:
     """Held-out accidents lead, as in the headline."""
-    holdout, unit = result.insights.holdout, result.metrics.unit
+    holdout, unit = result.insights.holdout, unit_of(result)
     metrics = (holdout or result).metrics
     before = (holdout or result.insights).before if changes_units(result) else None
     titles = figure_titles(result)
@@ -63,11 +64,10 @@ def tiles(result: Result) -> list[Tile]:
 
 
 def callouts(result: Result) -> dict[str, list[str]]:
-    missed = sentences.shortfall_notes(result)
-    if result.scenario.public:  # an id leads to a position for anyone with the published file
-        missed = [re.sub(r" \(ids? .*\)\.$", ".", note, flags=re.DOTALL) for note in missed]
-    notices = [without_positions(result, notice) for notice in result.notices]
-    return {"missed": missed, "notices": notices}
+    return {  # an id leads to a position for anyone with the published file
+        "missed": shortfall_notes(result, with_ids=not result.scenario.public),
+        "notices": [without_positions(result.scenario, notice) for notice in result.notices],
+    }
 
 
 def _units_tile(result: Result) -> Tile:

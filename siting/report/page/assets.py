@@ -58,23 +58,23 @@ def render(template: str, **context: Any) -> str:
 
 
 def styles(*names: str) -> Markup:
-    return _inline("style", *map(_static, names))
+    return _inline("style", *map(static_text, names))
 
 
 def scripts(*names: str) -> Markup:
-    return _inline("script", *map(_static, names))
+    return _inline("script", *map(static_text, names))
 
 
 def map_styles() -> Markup:
-    return _inline("style", _leaflet("leaflet.css"), _static("map.css"))
+    return _inline("style", _leaflet("leaflet.css"), static_text("map.css"))
 
 
 def map_scripts(tiles: dict[str, str] | None) -> Markup:
     """Leaflet and `Siting.MapView`; with the default base map, what draws its vector tiles."""
     libraries = [_leaflet("leaflet.js")]
     if tiles == {}:
-        licence = _static("vendor/protomaps-leaflet.LICENSE")
-        libraries += [f"/*\n{licence}*/", _static("vendor/protomaps-leaflet.js")]
+        licence = static_text("vendor/protomaps-leaflet.LICENSE")
+        libraries += [f"/*\n{licence}*/", static_text("vendor/protomaps-leaflet.js")]
     return _inline("script", *libraries) + scripts(*MAP_SCRIPTS)
 
 
@@ -88,7 +88,7 @@ def _inline(tag: str, *texts: str) -> Markup:
     return Markup("\n".join([f"<{tag}>", *texts, f"</{tag}>"]))
 
 
-def _static(name: str) -> str:
+def static_text(name: str) -> str:
     return _own(f"static/{name}")
 
 

@@ -1,7 +1,7 @@
 """Line charts as SVG, which need no script and print sharply."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -9,12 +9,13 @@ from markupsafe import Markup
 from siting.report.page.markup import joined, tag
 
 WIDTH, HEIGHT = 400, 250
-LEFT, RIGHT, TOP, BOTTOM = 52, 386, 22, 210
+LEFT, RIGHT, TOP, BOTTOM = 58, 386, 22, 210
 # Okabe and Ito's colours; the dashes tell lines apart in black and white too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#14202e")
 DASHES = (None, "6 3", "2 3", "9 3 2 3")
 
 Format = Callable[[float], str]
+Scale = Callable[[float], float]  # from a value to a place on the chart
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,6 @@ def line_chart(
     title: str,
     lines: Sequence[Line],
     x_title: str,
-    x_format: Format = plain,
     y_format: Format = plain,
     marks: Sequence[Mark] = (),
     from_zero: bool = True,
@@ -60,13 +60,13 @@ def line_chart(
     x_ticks = ticks(min(xs), max(xs), whole=all(x % 1 == 0 for x in xs))
     across, up = _scale(min(xs), max(xs), LEFT, RIGHT), _scale(y_ticks[0], y_ticks[-1], BOTTOM, TOP)
 
-    parts = [_text(x_title, (LEFT + RIGHT) / 2, HEIGHT - 5)]
+    parts = [svg_text(x_title, (LEFT + RIGHT) / 2, HEIGHT - 5)]
     for y in y_ticks:
         kind = "axis" if y == y_ticks[0] else "grid"
         parts.append(tag("path", d=f"M{LEFT} {up(y)}H{RIGHT}", class_=kind))
-        parts.append(_text(y_format(y), LEFT - 7, up(y) + 4, "end"))
+        parts.append(svg_text(y_format(y), LEFT - 7, up(y) + 4, "end"))
     parts += [
-        _text(x_format(x), across(x), BOTTOM + 17) for x in x_ticks if min(xs) <= x <= max(xs)
+        svg_text(plain(x), across(x), BOTTOM + 17) for x in x_ticks if min(xs) <= x <= max(xs)
     ]
     for index, line in enumerate(drawn):
         points = " ".join(f"{across(x)},{up(y)}" for x, y in line)
@@ -75,7 +75,7 @@ def line_chart(
             dots = "".join(f"M{across(x)} {up(y)}h0" for x, y in line)
             colour = _stroke(index)["stroke"]
             parts.append(tag("path", d=dots, stroke=colour, stroke_width=5, stroke_linecap="round"))
-    parts += [_mark(mark, across, up) for mark in marks]
+    parts += _marks(marks, across, up)
     if len(shared := sorted(set(xs))) <= 62:
         width = (RIGHT - LEFT) / len(shared)
         for x in shared:
@@ -84,7 +84,7 @@ def line_chart(
                 for line, points in zip(lines, drawn, strict=True)
                 if (value := dict(points).get(x)) is not None
             ]
-            tip = tag("title", "\n".join([f"{x_title}: {x_format(x)}", *values]))
+            tip = tag("title", "\n".join([f"{x_title}: {plain(x)}", *values]))
             box = {"x": round(across(x) - width / 2, 1), "width": round(width, 1)}
             parts.append(tag("rect", tip, y=TOP, height=BOTTOM - TOP, data_x=x, **box))
     chart = tag(
@@ -103,23 +103,29 @@ def ticks(low: float, high: float, whole: bool = False) -> list[float]:
     return [float(f"{step * each:.12g}") for each in range(min(first, last - 1), last + 1)]
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
+def _scale(low: float, high: float, start: float, end: float) -> Scale:
     return lambda value: round(start + (end - start) * (value - low) / ((high - low) or 1), 1)
 
 
-def _mark(mark: Mark, across: Callable[[float], float], up: Callable[[float], float]) -> Markup:
-    x = across(mark.x)
-    if mark.y is None:
-        anchor = "end" if x > RIGHT - 40 else "middle"
-        guide = tag("path", d=f"M{x} {TOP - 6}V{BOTTOM}", class_="guide")
-        return guide + _text(mark.label, x, TOP - 10, anchor, "label")
-    y = up(mark.y)
-    ring = tag("circle", cx=x, cy=y, r=4.5, fill="#fff", stroke="#14202e", stroke_width=2)
-    return ring + _text(mark.label, x, y + 18, "end" if x > RIGHT - 12 else "middle", "label")
+def _marks(marks: Sequence[Mark], across: Scale, up: Scale) -> Iterator[Markup]:
+    """A point's label goes beneath it, and beneath the one before if they would touch."""
+    last_x = last_y = -math.inf
+    for mark in marks:
+        x = across(mark.x)
+        anchor = "end" if x > RIGHT - 30 else "middle"
+        if mark.y is None:
+            yield tag("path", d=f"M{x} {TOP - 6}V{BOTTOM}", class_="guide")
+            yield svg_text(mark.label, x, TOP - 10, anchor, class_="label")
+            continue
+        y = up(mark.y)
+        yield tag("circle", cx=x, cy=y, r=4.5, fill="#fff", stroke="#14202e", stroke_width=2)
+        last_x, last_y = x, max(y + 18, last_y + 13) if x - last_x < 60 else y + 18
+        if mark.label:
+            yield svg_text(mark.label, x, last_y, anchor, class_="label")
 
 
-def _text(text: str, x: float, y: float, anchor: str = "middle", kind: str | None = None) -> Markup:
-    return tag("text", text, x=x, y=round(y, 1), text_anchor=anchor, class_=kind)
+def svg_text(text: str, x: float, y: float, anchor: str = "middle", **more: str) -> Markup:
+    return tag("text", text, x=round(x, 1), y=round(y, 1), text_anchor=anchor, **more)
 
 
 def _stroke(index: int) -> dict[str, str | None]:

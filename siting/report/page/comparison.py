@@ -25,11 +25,13 @@ CHANGES = {
 }
 
 
-def render_comparison(compared: Compared) -> str:
+def render_comparison(compared: Compared, reports: dict[str, str] | None = None) -> str:
+    """`reports` are the addresses of plans' own pages, by name."""
     first, *others = (_as_result(compared, standing) for standing in compared.standings)
     dots = dots_of(first)
     tables = sections.figure_tables(compared)
     panels = {
+        "sites": sections.sites(compared, reports or {}),
         "curves": sections.curves(compared),
         "gains": sections.gains_and_losses(compared),
         "groups": sections.groups(compared),
@@ -46,7 +48,7 @@ def render_comparison(compared: Compared) -> str:
         lead=next(iter(tables.items())),
         callouts={
             "missed": words.missed(compared),
-            "notices": [without_positions(first, notice) for notice in compared.notices],
+            "notices": [without_positions(compared.basis, notice) for notice in compared.notices],
         },
         map_note=sections.map_note(compared, dots),
         maps=[embedded_map("left"), embedded_map("right")],

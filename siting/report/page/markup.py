@@ -50,6 +50,18 @@ def with_small(text: Any, under: str) -> Markup:
     return joined([text, tag("small", under)])
 
 
+def note(text: str) -> Markup:
+    return tag("p", text, class_="note")
+
+
+def titled(title: str, content: Markup) -> Markup:
+    return tag("div", tag("h3", title), content)
+
+
+def bullets(items: Iterable[Any]) -> Markup:
+    return tag("ul", *(tag("li", item) for item in items))
+
+
 def lede(text: str) -> Markup:
     return tag("p", text, class_="lede")
 

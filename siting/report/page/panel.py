@@ -3,13 +3,11 @@
 A panel's `script` is the body of a function of `(section, data, view)`, run once the map is drawn:
 
     section   the panel's own <section>, which holds its `html`
-    data      its `data`, through JSON; `Siting.unpack` reads an array packed by `packing.pack`
+    data      its `data`, through JSON; `Siting.unpack` reads an array packed by `map.packing.pack`
     view      the map, a `Siting.MapView` (static/map.js):
         view.map                    the Leaflet map
-        view.dots.lon, .lat         where accidents are drawn; see `dots.Dots` for their order
-        view.showCentres(lonlat, caption, labels)
-                                    these [lon, lat] in place of the sites; each dot takes the
-                                    colour of its label, or with none of its nearest centre
+        view.dots.lon, .lat         where accidents are drawn; see `map.dots.Dots` for their order
+        view.show(scene)            a scene in place of the plan
         view.recolour(codes, keys)  colour dot i as keys[codes[i]], each {colour, label}
         view.reset()                back to the plan
         view.dock(element)          move controls beside the map, where their effect can be seen

@@ -9,13 +9,15 @@ from siting.report.map.data import map_data
 from siting.report.map.dots import dots_of
 from siting.report.page.answer import callouts, remarks, tiles
 from siting.report.page.assets import embedded_map, render
-from siting.report.page.sections import accidents as sections
-from siting.report.page.sections import explain
-from siting.report.page.sections import sites as site_sections
+from siting.report.page.sections import accidents, basis, explain, sites
 from siting.report.page.sections.sweep import units_tried
 from siting.report.page.whatif import what_if_data
-from siting.report.words import sentences
 from siting.report.words.figures import figure_titles
+from siting.report.words.naming import plan_name
+from siting.report.words.proof import proof
+from siting.report.words.sentences import headline
+from siting.report.words.shortfall import target_note
+from siting.report.words.terms import unit_noun
 
 if TYPE_CHECKING:
     import folium
@@ -26,24 +28,24 @@ def render_page(result: Result) -> str:
     dots, public = dots_of(result), result.scenario.public
     explained = [p for p in explain.panels(result) if not (public and p.data is not None)]
     panels = {
-        "change": sections.before_and_after(result),
+        "change": accidents.before_and_after(result),
+        "closures": sites.closures(result),
+        "sites": sites.each_site(result),
         "units": units_tried(result),
-        "groups": sections.groups(result),
-        "closures": site_sections.closures(result),
-        "opening": site_sections.opening_order(result),
-        "sites": site_sections.sites(result),
-        "missed": sections.out_of_reach(result),
+        "groups": accidents.groups(result),
+        "opening": sites.opening_order(result),
+        "missed": accidents.out_of_reach(result),
         **{f"panel-{number}": panel for number, panel in enumerate(explained, 1)},
-        "basis": sections.basis(result, dots),
+        "basis": basis.basis(result, dots),
     }
-    rows = {"units": "New units" if len(result.study.existing) else "Units", "covered": ""}
+    rows = {"units": f"{unit_noun(result).capitalize()}s", "covered": ""}
     return render(
         "plan.html",
-        title=sentences.plan_name(result.scenario),
+        title=plan_name(result.scenario),
         place="For the public" if public else result.study.intake.place,
-        headline=sentences.headline(result),
-        target=sentences.target_note(result),
-        proof=sentences.proof(result),
+        headline=headline(result),
+        target=target_note(result),
+        proof=proof(result),
         bounded=result.optimality and result.optimality.bound is not None,
         remarks=remarks(result),
         tiles=tiles(result),

@@ -15,7 +15,7 @@ from siting.report.map.dots import MOST_POSITIONS, Dots, middle_lon, unwrap
 from siting.report.map.flat import Projection
 from siting.report.map.packing import pack
 from siting.report.map.public import shown_tried
-from siting.report.words.naming import command
+from siting.report.words.naming import shell_command
 
 DOWNLOAD = "edited-sites.geojson"
 PLANE_DEGREES = (4, 7, 10, 13)
@@ -34,7 +34,7 @@ def what_if_data(result: Result, dots: Dots) -> dict[str, Any]:
     }
     steps[result.new_units] = {"metrics": asdict(result.metrics)}
     geometry, obstacle = _geometry(result, dots)
-    notes = [f"Only measured plans are offered: {obstacle}." if obstacle else HOW_TO_EDIT]
+    notes = [f"Sites cannot be moved on this page: {obstacle}." if obstacle else HOW_TO_EDIT]
     if result.insights.holdout:
         notes.append("These figures and the map leave out the held-out accidents.")
     radius = result.scenario.radius
@@ -117,4 +117,4 @@ def _evaluation(scenario: Scenario) -> str:
     dropped = [n for n, option in OPTIONS.items() if option.group in (QUESTION, SITES, SEARCH)]
     dropped += ["move", "close", "budget", "site_cost", "each", "explain", "name"]
     defaults = {name: getattr(Scenario, name) for name in dropped}
-    return command(replace(replace(scenario, **defaults), sites=DOWNLOAD))
+    return shell_command(replace(replace(scenario, **defaults), sites=DOWNLOAD))

@@ -1,10 +1,14 @@
-"""What a plan's figures take for granted. Plain text: callers escape it."""
+"""What a plan's figures take for granted."""
 
+from siting.model.places import Accidents
 from siting.model.result import Result
 from siting.model.scenario import Scenario
-from siting.report.words.formats import format_amount
+from siting.report.words.formats import counted, format_amount
 from siting.report.words.naming import typed_option
+from siting.report.words.terms import accident_noun, placed_freely
 
+NO_ADDRESS = "a place to search around, not an address"
+FUTURE = "Future accidents are taken to happen where past ones did."
 METHODS = {
     "given": "The sites were given, and only measured.",
     "kmeans": "Sites are k-means centres, which make the sum of squared distances small.",
@@ -21,28 +25,38 @@ def assumptions(result: Result) -> list[str]:
     scenario, accidents = result.scenario, result.accidents
     method = scenario.chosen_method
     said = [
-        result.travel,
-        *filter(None, [limit_note(scenario)]),
-        *serving(scenario),
-        weighting(scenario),
+        *measuring(scenario, result.travel),
         METHODS.get(method, f"Sites are the centres of clusters made by {method} linkage."),
     ]
-    placed = result.optimality and not result.sites.existing.all()
-    if placed and result.optimality and result.optimality.among != "candidates":
-        said.append("A new site is a place to search around, not an address.")
+    if placed_freely(result):
+        said.append(f"A new site is {NO_ADDRESS}.")
     if result.optimality and result.sites.existing.any():
         said.append(f"The {'other ' * bool(len(result.closed))}existing units stay where they are.")
     if scenario.each and accidents.groups:
         said.append(f"The target must hold in every group by {accidents.groups.title}.")
     if accidents.period:
-        said.append("The accidents date from {} to {}.".format(*accidents.period))
-    if result.insights.holdout and result.optimality:
-        said.append("The held-out accidents had no part in choosing the sites.")
-    said.append("Future accidents are taken to happen where past ones did.")
-    return said
+        said.append(f"The {accident_noun(result)}s date from {_dates(accidents)}.")
+    return [*filter(None, [*said, holdout_note(result)]), FUTURE]
 
 
-def limit_note(scenario: Scenario, period: tuple[object, object] | None = None) -> str:
+def measuring(scenario: Scenario, travel: str) -> list[str]:
+    """How figures are measured, whoever chose the sites."""
+    return [*filter(None, [travel, limit_note(scenario)]), *serving(scenario), _weighting(scenario)]
+
+
+def holdout_note(result: Result) -> str:
+    """Whoever chose given sites may have seen the held-out accidents."""
+    held_out = result.study.held_out
+    return kept_back(held_out, unseen=result.optimality is not None) if held_out else ""
+
+
+def kept_back(held_out: Accidents, unseen: bool) -> str:
+    dates = f" ({_dates(held_out)})" if held_out.period else ""
+    how = "kept back as a test, with no part in choosing the sites" if unseen else "measured apart"
+    return f"Held out means {how}: here {counted(len(held_out), 'accident')}{dates}."
+
+
+def limit_note(scenario: Scenario, accidents: Accidents | None = None) -> str:
     """The limit that a headline's figure holds under, where it does not name it."""
     if (capacity := scenario.capacity) is None:
         return f"Each unit is out {scenario.busy} of the time." if scenario.busy else ""
@@ -51,7 +65,7 @@ def limit_note(scenario: Scenario, period: tuple[object, object] | None = None) 
     else:
         noun = "accident" if capacity == 1 else "accidents"
         most = f"{format_amount(capacity)} {f'in {scenario.load}' if scenario.load else noun}"
-    dates = " ({} to {})".format(*period) if period else ""
+    dates = f" ({_dates(accidents)})" if accidents and accidents.period else ""
     return f"A unit takes at most {most} over the input's whole period{dates}."
 
 
@@ -72,7 +86,11 @@ def serving(scenario: Scenario) -> list[str]:
     return said
 
 
-def weighting(scenario: Scenario) -> str:
+def _dates(accidents: Accidents) -> str:
+    return " to ".join(map(str, accidents.period or ()))
+
+
+def _weighting(scenario: Scenario) -> str:
     if scenario.weight is None:
         return "Every accident counts the same."
     rule, _, scale = typed_option("weight", scenario.weight).partition(":")

@@ -1,15 +1,24 @@
-"""What a comparison's page and its summary both say. Plain text: callers escape it."""
+"""What a comparison's page and its summary both say."""
 
 from collections.abc import Sequence
 
 from siting.model.comparison import Compared, Difference, Entry, Figures, Standing
+from siting.model.places import Sites
 from siting.model.text import printable
-from siting.report.words import assumed, sentences
-from siting.report.words.figures import change, covered_title, figure, unreachable_title
-from siting.report.words.formats import counted, format_share, format_travel, travel_noun
-from siting.report.words.summary import PUBLIC_NOTE, paragraphs
+from siting.report.words import assumed
+from siting.report.words.figures import MINUS, change, figure, signed, titles_of
+from siting.report.words.formats import (
+    MOST_NAMED,
+    counted,
+    format_share,
+    format_travel,
+    listed,
+    travel_noun,
+)
+from siting.report.words.places import located, with_own_names
+from siting.report.words.summary import noted, paragraphs
+from siting.report.words.terms import shown_unit, unserved, within
 
-MINUS = "\N{MINUS SIGN}"  # for the page; not every console has it
 VERDICTS = {
     "clear": "larger than sampling noise",
     "noise": "within sampling noise",
@@ -28,13 +37,16 @@ def headline(compared: Compared) -> str:
         verb = "can expect to reach" if compared.basis.busy else "reaches"
         now, was = (format_share(metrics.covered) for metrics in (ours, theirs))
         accidents = accidents_phrase(compared) + (", by weight," if compared.basis.weight else "")
-        within = sentences.within(compared.basis)
-        return f"{name} {verb} {now} of {accidents} {within}, against {was} for {against}."
+        reach = f"{verb} {now} of {accidents} {within(compared.basis)}"
+        return f"{name} {reach}, against {was} for {against}."
     now, was = (format_travel(metrics.mean, ours.unit) for metrics in (ours, theirs))
-    return (
-        f"{name} serves {accidents_phrase(compared)} at a mean {travel_noun(ours.unit)} of {now}, "
-        f"against {was} for {against}."
-    )
+    mean = f"{'weighted ' * bool(compared.basis.weight)}mean {travel_noun(ours.unit)}"
+    serves = f"serves {accidents_phrase(compared)} at a {mean} of {now}"
+    return f"{name} {serves}, against {was} for {against}."
+
+
+def unit_of(compared: Compared) -> str:
+    return shown_unit(compared.basis, compared.first.travel.unit)
 
 
 def strongest(compared: Compared) -> Standing:
@@ -50,7 +62,17 @@ def standfirst(compared: Compared) -> str:
     other = strongest(compared)
     more = len(other.entry.sites) - len(compared.first.sites)
     units = counted(abs(more), f"{'more' if more > 0 else 'fewer'} unit")
-    said = f"It has {units if more else 'as many units'}."
+    said = f"It has {units if more else 'as many units'}"
+    if dropped := len(dropped_units(compared, other.entry)):
+        said += f", and gives up {dropped:,} of the existing ones"
+    said += "."
+    ours, theirs = (
+        other.leading.metrics.unreachable,
+        compared.standings[0].leading.metrics.unreachable,
+    )
+    if (ours or theirs) and not compared.basis.radius:
+        left = f"{format_share(ours)} {unserved(compared.basis)}, against {format_share(theirs)}"
+        said += f" It leaves {left}; the means are of the rest."
     moved = other.leading.change
     if difference := moved and (moved.covered if compared.basis.radius else moved.mean):
         verdict = VERDICTS[difference.verdict]
@@ -69,16 +91,28 @@ def accidents_phrase(compared: Compared) -> str:
 
 
 def figure_titles(compared: Compared) -> dict[str, str]:
-    every = (f for s in compared.standings for f in (s.planning, s.held_out) if f)
-    cut_off = any(figures.metrics.unreachable for figures in every)
-    titles = {
-        "covered": covered_title(compared.basis),
-        "mean": f"Mean {travel_noun(compared.first.travel.unit)}",
-        "p90": "90th percentile",
-        "max": "Worst",
-        "unreachable": unreachable_title(compared.basis) if cut_off else "",
-    }
-    return {name: title for name, title in titles.items() if title}
+    first, *rest = (f.metrics for s in compared.standings for f in (s.planning, s.held_out) if f)
+    titles = titles_of(compared.basis, first, rest)
+    return {name: title for name, title in titles.items() if name != "median"}
+
+
+def dropped_units(compared: Compared, entry: Entry) -> Sites:
+    """The first plan's existing units that have no unit in their place in this one."""
+    today, kept = compared.first.sites, set(map(tuple, entry.sites.lonlat.tolist()))
+    return today.take(today.existing & [tuple(at) not in kept for at in today.lonlat.tolist()])
+
+
+def site_changes(compared: Compared, entry: Entry, with_places: bool = True) -> str:
+    """Where a plan's own sites are, and which of today's units it does without."""
+    new, dropped = entry.sites.take(~entry.sites.existing), dropped_units(compared, entry)
+    first, today = new.take(slice(MOST_NAMED)), compared.first.sites
+    known = with_own_names(today.take(today.existing))
+    names = located(first, known, unit_of(compared)) if with_places else first.names
+    said = [
+        f"{'Opens' if entry.among else 'Has'} {listed(names, len(new))}." if new else "",
+        f"Gives up {listed(dropped.names[:MOST_NAMED], len(dropped))}." if dropped else "",
+    ]
+    return " ".join(filter(None, said)) or "Keeps the existing units as they are."
 
 
 def cases(compared: Compared) -> dict[str, list[Figures]]:
@@ -96,24 +130,13 @@ def cases(compared: Compared) -> dict[str, list[Figures]]:
 def units_split(entry: Entry) -> str:
     counts = {kind: count for kind, count in entry.unit_counts.items() if count}
     if len(counts) == 1:
-        return "".join(counts.keys() - {"new"})
+        return f"all {next(iter(counts))}" if entry.among or "new" not in counts else ""
     return " + ".join(f"{count:,} {kind}" for kind, count in counts.items())
-
-
-def signed(value: float, name: str, unit: str) -> str:
-    """A difference in `covered`, or in travel."""
-    size = abs(value)
-    text = (
-        f"{100 * size:.{1 if size >= 0.001 or not size else 2}f}"
-        if name == "covered"
-        else format_travel(size, unit)
-    )
-    return ("" if not value else "+" if value > 0 else "-") + text
 
 
 def interval(difference: Difference, name: str, unit: str) -> str:
     low, high = (signed(end, name, unit) for end in (difference.low, difference.high))
-    return f"{low} to {high}{' points' if name == 'covered' else ''}"
+    return f"{low.removesuffix(' points')} to {high}"
 
 
 def missed(compared: Compared) -> list[str]:
@@ -125,35 +148,35 @@ def assumptions(compared: Compared) -> list[str]:
     first = compared.first
     said = [
         "Every plan is measured on the same accidents, weights, travel and radius.",
-        first.travel.description,
-        *filter(None, [assumed.limit_note(compared.basis)]),
-        *assumed.serving(compared.basis),
-        assumed.weighting(compared.basis),
+        *assumed.measuring(compared.basis, first.travel.description),
     ]
-    if not first.held_out:
+    if first.held_out:
+        unseen = all(s.entry.among or s.entry.sites.existing.all() for s in compared.standings)
+        said.append(assumed.kept_back(first.held_out.accidents, unseen))
+        said.append("A plan's own target is judged on the planning accidents.")
+    else:
         said.append(
             "A plan looks best on the accidents it was made from; --holdout tests it on others."
         )
-    return [*said, "Future accidents are taken to happen where past ones did."]
+    return [*said, assumed.FUTURE]
 
 
 def comparison_summary(compared: Compared) -> str:
     tables = [
         [f"{title}:", *_table(compared, figures)] for title, figures in cases(compared).items()
     ]
-    notices = [*compared.notices, *([PUBLIC_NOTE] if compared.basis.public else [])]
-    notes = [f"Note: {notice}" for notice in notices]
     return paragraphs(
         [headline(compared), standfirst(compared), *missed(compared)],
         tables[0],
         _changes(compared),
         *tables[1:],
-        [compared.first.travel.description, *notes],
+        [f"{s.entry.name}: {site_changes(compared, s.entry)}" for s in compared.standings],
+        [compared.first.travel.description, *noted(compared.notices, compared.basis)],
     )
 
 
 def _table(compared: Compared, figures: Sequence[Figures]) -> list[str]:
-    titles, unit = figure_titles(compared), compared.first.travel.unit
+    titles, unit = figure_titles(compared), unit_of(compared)
     rows = [["Plan", "Units", *titles.values()]] + [
         [
             printable(s.entry.name),
@@ -169,7 +192,7 @@ def _table(compared: Compared, figures: Sequence[Figures]) -> list[str]:
 
 
 def _changes(compared: Compared) -> list[str]:
-    first, unit = compared.standings[0], compared.first.travel.unit
+    first, unit = compared.standings[0], unit_of(compared)
     name = "covered" if compared.basis.radius else "mean"
     what = "cover" if compared.basis.radius else f"mean {travel_noun(unit)}"
     lines = [f"Change in {what} from {first.entry.name} (95% interval):"]
@@ -179,7 +202,7 @@ def _changes(compared: Compared) -> list[str]:
         size = change(first.leading.metrics, standing.leading.metrics, name, unit)
         spread = f" ({interval(difference, name, unit)})" * (difference.verdict != "same")
         lines.append(
-            f"  {standing.entry.name}: {size.replace(MINUS, '-')}{spread}, "
+            f"  {standing.entry.name}: {(size + spread).replace(MINUS, '-')}, "
             f"{VERDICTS[difference.verdict]}; nearer for {format_share(moved.nearer.share)}, "
             f"farther for {format_share(moved.farther.share)}."
         )

@@ -1,28 +1,35 @@
 """What each figure is called, and how it and its change are written."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from siting.model.measures import Metrics
 from siting.model.result import Result
 from siting.model.scenario import Scenario
-from siting.report.words import sentences
 from siting.report.words.formats import format_share, format_travel, spaced, travel_noun
+from siting.report.words.terms import shown_unit, unserved, within
 
 SHARES = ("covered", "unreachable")
+MINUS = "\N{MINUS SIGN}"  # for the page; not every console has it
 
 
 def figure_titles(result: Result) -> dict[str, str]:
-    """The fields of `Metrics` that this plan has to show, and what each is called."""
-    noun, holdout = travel_noun(result.metrics.unit), result.insights.holdout
-    measured = [result.metrics, result.insights.before, holdout and holdout.metrics]
-    measured += [row.metrics for row in result.sweep]
-    cut_off = any(each and each.unreachable for each in measured)
+    holdout = result.insights.holdout
+    measured = [result.insights.before, holdout.metrics if holdout else None]
+    return titles_of(result.scenario, result.metrics, measured + [r.metrics for r in result.sweep])
+
+
+def titles_of(scenario: Scenario, first: Metrics, rest: Iterable[Metrics | None]) -> dict[str, str]:
+    """The fields of `Metrics` that these have to show, and what each is called."""
+    noun = travel_noun(first.unit)
+    cut_off = any(each and each.unreachable for each in (first, *rest))
     titles = {
-        "covered": covered_title(result.scenario),
+        "covered": covered_title(scenario),
         "mean": f"Mean {noun}",
         "median": "Median",
         "p90": "90th percentile",
         "max": f"Worst {noun}",
-        "unreachable": unreachable_title(result.scenario) if cut_off else "",
+        "unreachable": unserved(scenario).capitalize() if cut_off else "",
     }
     return {name: title for name, title in titles.items() if title}
 
@@ -34,39 +41,39 @@ def covered_title(scenario: Scenario) -> str:
     return f"{'Expected within' if scenario.busy else 'Within'} {spaced(scenario.radius)}{units}"
 
 
-def unreachable_title(scenario: Scenario) -> str:
-    return sentences.unserved(scenario).capitalize()
-
-
 def figure(figures: Any, name: str, unit: str) -> str:
     """A field of `Metrics`, or of anything else that has it."""
     value = getattr(figures, name)
     return format_share(value) if name in SHARES else format_travel(value, unit)
 
 
+def in_one_line(scenario: Scenario, metrics: Metrics) -> str:
+    names = {"mean": "mean", "median": "median", "p90": "90th percentile", "max": "worst"}
+    unit = shown_unit(scenario, metrics.unit)
+    parts = [f"{word} {figure(metrics, name, unit)}" for name, word in names.items()]
+    if metrics.unreachable:
+        left = f"{format_share(metrics.unreachable)} {unserved(scenario)}"
+        parts[0] = f"{left}; of the rest, {parts[0]}"
+    if metrics.covered is not None:
+        expected = "expected " if scenario.busy else ""
+        parts.insert(0, f"{format_share(metrics.covered)} {expected}{within(scenario)}")
+    return ", ".join(parts)
+
+
 def change(before: Any, after: Any, name: str, unit: str) -> str:
-    """From one figure to another, signed; shares change by percentage points."""
+    """From one figure to another."""
     old, new = getattr(before, name), getattr(after, name)
     if old is None or new is None:
         return ""
-    if (size := abs(new - old)) <= 1e-12 * max(old, 1):
-        return "no change"
-    sign = "+" if new > old else "\N{MINUS SIGN}"
-    if name not in SHARES:
-        return sign + format_travel(size, unit)
-    points = f"{100 * size:.1f}" if size >= 0.001 else format_share(size).removesuffix("%")
-    return f"{sign}{points} points"
+    return "no change" if abs(new - old) <= 1e-12 * max(old, 1) else signed(new - old, name, unit)
 
 
-def changes_units(result: Result) -> bool:
-    """Whether there is an after to set against the existing units."""
-    return bool(result.new_units or len(result.closed))
+def signed(difference: float, name: str, unit: str) -> str:
+    sign = "+" if difference > 0 else MINUS if difference else ""
+    size = abs(difference)
+    return sign + (points(size) if name in SHARES else format_travel(size, unit))
 
 
-def on_which(result: Result) -> str:
-    """For a section's introduction, where figures could be taken for the held-out ones."""
-    return (
-        f" The figures are for the {sentences.role(result)} accidents."
-        if result.insights.holdout
-        else ""
-    )
+def points(share: float) -> str:
+    """Shares differ by percentage points."""
+    return f"{100 * share:.1f} points" if share >= 0.001 else f"{format_share(share)[:-1]} points"

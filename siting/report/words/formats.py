@@ -3,11 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from siting.model.arrays import Floats
+from siting.model.quantities import MILE_M
+
 MOST_DECIMALS = 4
+MOST_NAMED = 8  # in a sentence
 
 
 def format_share(share: float | None) -> str:
-    """One decimal, or as many as it takes not to round up to a whole percent or down to none."""
+    """One decimal, or as many as it takes not to round up to a usual target or down to none."""
     if share is None:
         return "n/a"
     if share in (0, 1):
@@ -15,7 +19,7 @@ def format_share(share: float | None) -> str:
     percent = share * 100
     for decimals in range(1, MOST_DECIMALS + 1):
         shown = round(percent, decimals)
-        flatters = shown % 1 == 0 and shown > percent + 1e-10
+        flatters = (shown % 5 == 0 or shown == 99) and shown > percent + 1e-10
         if 0 < shown < 100 and not flatters:
             return f"{percent:.{decimals}f}%"
     step = 10.0**-MOST_DECIMALS
@@ -23,16 +27,27 @@ def format_share(share: float | None) -> str:
 
 
 def format_travel(value: float | None, unit: str) -> str:
-    """A distance in `m` or a time in `min`."""
+    """A time in `min`, or a distance in metres: for `m` shown in m or km, for `mi` in miles."""
     if value is None:
         return "n/a"
-    if value == float("inf"):
-        return "unreachable"
     if unit == "min":
         return f"{value:,.1f} min"
-    if value < 999.5:
+    if unit == "m" and value < 999.5:
         return f"{value:.0f} m"
-    return f"{value / 1000:,.{2 if value < 9995 else 1}f} km"
+    scale, symbol = travel_scale(1000, unit)
+    return f"{value / scale:,.{2 if value < 9.995 * scale else 1}f} {symbol}"
+
+
+def travel_scale(largest: float, unit: str) -> tuple[float, str]:
+    """What to divide travel by along an axis, and the symbol that it then has."""
+    if unit == "mi":
+        return MILE_M, "mi"
+    return (1000, "km") if unit == "m" and largest >= 1000 else (1, unit)
+
+
+def format_position(lonlat: Floats) -> str:
+    """Latitude first, as map searches want it."""
+    return f"{lonlat[1]:.5f}, {lonlat[0]:.5f}"
 
 
 def format_weight(weight: float) -> str:
@@ -47,6 +62,10 @@ def format_amount(amount: float) -> str:
 def spaced(quantity: object) -> str:
     """`8km` as it is written in a sentence."""
     return re.sub(r"(?<=[\d.])(?=[a-z])", " ", str(quantity))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def counted(count: int, noun: str) -> str:

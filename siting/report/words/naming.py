@@ -38,29 +38,56 @@ def stem(source: Any, in_memory: str = "accidents") -> str:
 
 def command(scenario: Scenario, whole_paths: bool = False) -> str:
     """The command that makes this plan again. Whole paths are for the user's own terminal."""
-    verb = "plan" if scenario.sites is None else "evaluate"
-    sources = [shown_source(source, whole_paths) for source in scenario.accidents]
-    return _typed([verb, *sources], scenario.given(), whole_paths)
+    verb, sources, options = _parts(scenario, whole_paths)
+    in_memory = IN_MEMORY in (*sources, *options.values())
+    return (_python_call if in_memory else _shell_line)(verb, sources, options)
+
+
+def shell_command(scenario: Scenario) -> str:
+    """The same for a terminal, even if the user must then put in a file for each table."""
+    return _shell_line(*_parts(scenario))
 
 
 def compare_command(sources: list[Any], asked: Scenario, names: list[str]) -> str:
     """`names` are the options of `asked` that were given, even if at their defaults."""
-    words = ["compare", *map(shown_source, sources)]
-    for source in asked.accidents:
-        words += ["--accidents", shown_source(source)]
-    return _typed(words, {name: getattr(asked, name) for name in names if name != "accidents"})
+    shown, accidents = ([*map(shown_source, each)] for each in (sources, asked.accidents))
+    options = {
+        name: accidents if name == "accidents" else typed_option(name, getattr(asked, name))
+        for name in names
+    }
+    in_memory = IN_MEMORY in (*shown, *accidents, *options.values())
+    return (_python_call if in_memory else _shell_line)("compare", shown, options)
 
 
-def _typed(start: list[str], options: dict[str, Any], whole_paths: bool = False) -> str:
-    words = ["siting", *start]
+def _parts(scenario: Scenario, whole_paths: bool = False) -> tuple[str, list[str], dict[str, Any]]:
+    return (
+        "plan" if scenario.sites is None else "evaluate",
+        [shown_source(source, whole_paths) for source in scenario.accidents],
+        {name: typed_option(name, value, whole_paths) for name, value in scenario.given().items()},
+    )
+
+
+def _python_call(verb: str, sources: list[str], options: dict[str, Any]) -> str:
+    """A variable named for its part stands for whatever was in memory."""
+
+    def argument(variable: str, value: Any) -> str:
+        values = value if isinstance(value, list) else [value]
+        return variable if IN_MEMORY in values else repr(values[0] if len(values) == 1 else value)
+
+    first = argument("plans" if verb == "compare" else "accidents", sources)
+    keywords = (f"{name}={argument(name, value)}" for name, value in options.items())
+    return f"siting.{verb}({', '.join([first, *keywords])})"
+
+
+def _shell_line(verb: str, sources: list[str], options: dict[str, Any]) -> str:
+    words = ["siting", verb, *sources]
     for name, value in options.items():
         if value is False:
             continue
         if value is True:
             words.append(flag(name))
             continue
-        typed = typed_option(name, value, whole_paths)
-        for text in map(str, typed if isinstance(typed, list) else [typed]):
+        for text in map(str, value if isinstance(value, list) else [value]):
             words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 

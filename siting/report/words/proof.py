@@ -3,7 +3,14 @@
 import math
 
 from siting.model.result import Optimality, Result
-from siting.report.words.formats import counted, format_amount, format_share, travel_noun
+from siting.report.words.formats import (
+    capitalised,
+    counted,
+    format_amount,
+    format_share,
+    travel_noun,
+)
+from siting.report.words.terms import unit_noun
 
 NEARLY_ALL = 0.999999
 AMONG = {"candidates": " from these candidates", "road sites": " from the road sites considered"}
@@ -38,20 +45,16 @@ def highest_cover(result: Result) -> str:
     return f"No {_rival(result)} can reach more than {_rounded_up(highest)}."
 
 
-def new_units(result: Result, count: int) -> str:
-    return counted(count, "new unit" if len(result.study.existing) else "unit")
-
-
 def _least_outlay(result: Result, optimality: Optimality, bound: float) -> str:
     among = AMONG.get(optimality.among, "")
-    goal = "" if result.met else " for what can be reached"
+    outlay = "{}" if result.met else "This plan reaches what can be reached with {}"
     if optimality.objective == "cost":
-        cost = f"A cost of {format_amount(optimality.value)}{goal}"
+        cost = capitalised(outlay.format(f"a cost of {format_amount(optimality.value)}"))
         if optimality.proven:
             return f"{cost}, and no plan{among} can do it for less."
         least = math.floor(bound) if bound >= 100 else math.floor(bound * 1e4) / 1e4
         return f"{cost}; no plan{among} can do it for under {format_amount(least)}."
-    units, least = new_units(result, result.new_units) + goal, math.ceil(bound)
+    units, least = outlay.format(counted(result.new_units, unit_noun(result))), math.ceil(bound)
     if optimality.proven:
         return f"{units}, and no plan{among} can do it with fewer."
     if least < 1:
@@ -67,7 +70,7 @@ def _rival(result: Result) -> str:
     elif scenario.move or scenario.close:
         means = " within these limits"
     elif optimality and optimality.objective not in ("units", "cost"):
-        means = f" of {new_units(result, result.new_units)}"
+        means = f" of {counted(result.new_units, unit_noun(result))}"
     else:
         means = ""
     return f"plan{means}{AMONG.get(optimality.among, '') if optimality else ''}"
@@ -89,7 +92,8 @@ def _best_service(result: Result, optimality: Optimality, bound: float) -> str:
             return f"No {plan} can {reach} more{data}: this is proven."
         if bound > NEARLY_ALL:
             return f"Another {plan} might {reach} more{data}."
-        return f"No {plan} can {reach} more than {_rounded_up(bound)}{data}."
+        own = f", against this one's {format_share(result.metrics.covered)}" * bool(data)
+        return f"No {plan} can {reach} more than {_rounded_up(bound)}{data}{own}."
     noun = travel_noun(result.metrics.unit)
     figures = {"total": f"mean {noun}", "max": f"worst {noun}", "wcss": "sum of squares"}
     figure = figures[optimality.objective] + data

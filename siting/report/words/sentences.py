@@ -1,12 +1,12 @@
-"""Every sentence that both the terminal and the page say. Plain text: callers escape it."""
+"""A plan's answer and the remarks on it, as both the terminal and the page say them."""
 
 import numpy as np
 
-from siting.model.arrays import Ints
-from siting.model.measures import Metrics
-from siting.model.result import Result, Shortfall
-from siting.model.scenario import Scenario
+from siting.model.arrays import Floats
+from siting.model.result import Result
+from siting.report.words.figures import in_one_line
 from siting.report.words.formats import (
+    capitalised,
     counted,
     format_amount,
     format_share,
@@ -15,14 +15,11 @@ from siting.report.words.formats import (
     spaced,
     travel_noun,
 )
-from siting.report.words.naming import command as command
-from siting.report.words.naming import plan_name as plan_name
-from siting.report.words.proof import highest_cover
-from siting.report.words.proof import proof as proof
+from siting.report.words.shortfall import target_phrase
+from siting.report.words.terms import role, unit_noun, unit_of, unserved, within
 
-MOST_NAMED = 8
 RULES = {
-    "elbow": "the elbow of the curve",
+    "elbow": "the elbow (where one more stops helping much)",
     "silhouette": "the best silhouette",
     "bic": "the best BIC",
     "dendrogram": "the widest gap in the dendrogram",
@@ -31,51 +28,14 @@ RULES = {
 
 def headline(result: Result) -> str:
     """The answer. With a holdout, the figures are those of the accidents that it never saw."""
-    scenario, holdout = result.scenario, result.insights.holdout
-    units, single = units_phrase(result), len(result.sites) == 1
-    metrics = holdout.metrics if holdout else result.metrics
-    count = len(holdout.service.site) if holdout else len(result.accidents)
-    accidents = counted(count, "held-out accident" if holdout else "accident")
-    if metrics.covered is None or result.choice.rule in RULES:
-        verb = "serves" if single else "serve"
-        answer = f"{units} {verb} {accidents} {_travel_phrase(result, metrics)}."
-    else:
-        verb = "can expect to reach" if scenario.busy else "reaches" if single else "reach"
-        reached = _share_phrase(result, metrics.covered, accidents)
-        answer = f"{units} {verb} {reached} {within(scenario)}."
+    by_travel = result.metrics.covered is None or result.choice.rule in RULES
+    answer = f"{_units(result)} {_serve(result) if by_travel else _reach(result)}."
     if result.met:
-        return answer[0].upper() + answer[1:]
-    missed = f"The target of {_target(result)} is not met"
-    if holdout:
-        return f"{answer[0].upper()}{answer[1:]} {missed} on the {role(result)} accidents."
+        return capitalised(answer)
+    missed = f"{target_phrase(result)} is not met"
+    if result.insights.holdout:
+        return f"{capitalised(answer)} {missed} on the {role(result)} accidents."
     return f"{missed}: {answer}"
-
-
-def target_note(result: Result) -> str:
-    """What was asked for, and so what `proof` is of, where the headline does not show it."""
-    scenario, holdout = result.scenario, result.insights.holdout
-    if not result.met or scenario.target is None or (scenario.target == 1 and not holdout):
-        return ""
-    data = f" on the {role(result)} accidents" if holdout else ""
-    return f"The target of {_target(result)} is met{data}."
-
-
-def within(scenario: Scenario) -> str:
-    times = {1: "", 2: "twice over "}.get(scenario.backup, f"{scenario.backup} times over ")
-    return f"{times}within {spaced(scenario.radius)}"
-
-
-def units_phrase(result: Result) -> str:
-    new, existing = result.new_units, len(result.sites) - result.new_units
-    if len(result.closed):
-        changes = {"closed": len(result.closed) - len(result.moves), "moved": len(result.moves)}
-        done = [f"{count:,} {verb}" for verb, count in (changes | {"added": new}).items() if count]
-        return f"with {listed(done)}, {counted(len(result.sites), 'unit')}"
-    if not existing:
-        return counted(new, "unit")
-    if not new:
-        return f"the {counted(existing, 'existing unit')}"
-    return f"{counted(new, 'new unit')} and {existing:,} existing"
 
 
 def choice_note(result: Result) -> str:
@@ -98,82 +58,17 @@ def choice_note(result: Result) -> str:
 def kmeans_note(result: Result) -> str:
     if (need := result.kmeans_need) is None:
         return ""
-    noun = "new unit" if result.sites.existing.any() else "unit"
-    return f"k-means would need {'more than ' * need.more_than}{counted(need.units, noun)}."
+    also = "also " * (need.units == result.new_units and not need.more_than)
+    units = f"{'more than ' * need.more_than}{counted(need.units, unit_noun(result))}"
+    return f"For that cover, k-means would {also}need {units}."
 
 
-def holdout_note(result: Result) -> str:
+def planning_note(result: Result) -> str:
     """The planning figures, to set beside a headline that gives the held-out ones."""
     if result.insights.holdout is None:
         return ""
-    accidents = counted(len(result.accidents), "accident")
-    return f"On the {role(result)} data ({accidents}): {figures(result, result.metrics)}."
-
-
-def figures(result: Result, metrics: Metrics) -> str:
-    """Every figure on one line."""
-    travel = {
-        "mean": metrics.mean,
-        "median": metrics.median,
-        "90th percentile": metrics.p90,
-        "worst": metrics.max,
-    }
-    parts = [f"{name} {format_travel(value, metrics.unit)}" for name, value in travel.items()]
-    if metrics.unreachable:
-        left = f"{format_share(metrics.unreachable)} {unserved(result.scenario)}"
-        parts[0] = f"{left}; of the rest, {parts[0]}"
-    if metrics.covered is not None:
-        expected = "expected " if result.scenario.busy else ""
-        parts.insert(0, f"{format_share(metrics.covered)} {expected}{within(result.scenario)}")
-    return ", ".join(parts)
-
-
-def shortfall_notes(result: Result) -> list[str]:
-    """Why the target was missed, and which accidents are out of reach."""
-    if result.met:
-        return []
-    shortfall = result.shortfall or Shortfall(impossible=False)
-    verdict = "That target is impossible as asked." * shortfall.impossible
-    if shortfall.out_of_reach is not None and len(shortfall.out_of_reach):
-        reasons = [
-            _left_out(result, shortfall.out_of_reach, "every allowed site"),
-            shortfall.advice,
-        ]
-    else:
-        reached = result.service.site >= 0 if result.covered is None else result.covered
-        rows = np.flatnonzero(~reached & (result.accidents.weight > 0))
-        reasons = [shortfall.advice, _left_out(result, rows, "this plan")]
-    return [note for note in (verdict, highest_cover(result), *reasons) if note]
-
-
-def _left_out(result: Result, rows: Ints, whose: str) -> str:
-    if not len(rows):
-        return ""
-    ids = [str(result.accidents.ids[int(row)].as_py()) for row in rows[:MOST_NAMED]]
-    state = "Out of reach of" if result.scenario.capacity is None else "Left out by"
-    return (
-        f"{state} {whose}: {counted(len(rows), accident_noun(result))} "
-        f"({'id' if len(rows) == 1 else 'ids'} {listed(ids, len(rows))})."
-    )
-
-
-def accident_noun(result: Result) -> str:
-    """For counts that leave out the held-out accidents."""
-    return f"{role(result)} accident" if result.insights.holdout else "accident"
-
-
-def changes_notes(result: Result) -> list[str]:
-    """Which units close, and which move and where to."""
-    closed, sites, moved = result.closed, result.sites, dict(result.moves)
-    names = [name or id for name, id in zip(closed.names, closed.ids, strict=True)]
-    closing = [name for row, name in enumerate(names) if row not in moved]
-    notes = [f"To close: {listed(closing[:MOST_NAMED], len(closing))}."] if closing else []
-    for origin, to in result.moves[:MOST_NAMED]:
-        lon, lat = sites.lonlat[to]
-        notes.append(f"To move: {names[origin]}, to latitude {lat:.5f}, longitude {lon:.5f}.")
-    if len(moved) > MOST_NAMED:
-        notes.append(f"plan.json lists {counted(len(moved) - MOST_NAMED, 'more move')}.")
-    return notes
+    accidents = counted(len(result.accidents), f"{role(result)} accident")
+    return f"On the {accidents}: {in_one_line(result.scenario, result.metrics)}."
 
 
 def cost_note(result: Result) -> str:
@@ -185,37 +80,55 @@ def cost_note(result: Result) -> str:
     return f"The new sites cost {format_amount(sites.cost[~sites.existing].sum())}{of}."
 
 
-def _target(result: Result) -> str:
-    scenario = result.scenario
-    if scenario.radius is None:
-        return "serving every accident"
-    groups = result.accidents.groups
-    each = f" in every group by {groups.title}" if scenario.each and groups else ""
-    return f"{scenario.cover or '100%'} {within(scenario)}{each}"
+def _units(result: Result) -> str:
+    new, existing = result.new_units, len(result.sites) - result.new_units
+    if len(result.closed):
+        changes = {"closed": len(result.closed) - len(result.moves), "moved": len(result.moves)}
+        done = [f"{count:,} {verb}" for verb, count in (changes | {"added": new}).items() if count]
+        return f"with {listed(done)}, {counted(len(result.sites), 'unit')}"
+    if not existing:
+        return counted(new, "unit")
+    if not new:
+        return f"the {counted(existing, 'existing unit')}"
+    return f"{counted(new, 'new unit')} and {existing:,} existing"
 
 
-def role(result: Result) -> str:
-    """What the accidents that are not held out are called."""
-    return "other" if result.optimality is None else "planning"
+def _reach(result: Result) -> str:
+    scenario, (weight, noun) = result.scenario, _leading(result)
+    covered = (result.insights.holdout or result).metrics.covered
+    verb = "can expect to reach" if scenario.busy else "reach" + "es" * (len(result.sites) == 1)
+    accidents = counted(len(weight), noun)
+    if scenario.weight is not None:
+        reached = f"{format_share(covered)} of {accidents}, by weight,"
+    elif covered == 1:
+        reached = f"{'the' if len(weight) == 1 else 'all'} {accidents}"
+    else:
+        reached = f"{format_share(covered)} of {accidents}"
+    return f"{verb} {reached} {within(scenario)}"
 
 
-def unserved(scenario: Scenario) -> str:
-    """Under a capacity, an accident may have a way to a unit and still find no room."""
-    return "unreachable" if scenario.capacity is None else "unserved"
-
-
-def _share_phrase(result: Result, share: float, accidents: str) -> str:
-    weighted = result.scenario.weight is not None
-    if share == 1 and not weighted:
-        return f"{'the' if accidents.startswith('1 ') else 'all'} {accidents}"
-    return f"{format_share(share)} of {accidents}{', by weight,' if weighted else ''}"
-
-
-def _travel_phrase(result: Result, metrics: Metrics) -> str:
+def _serve(result: Result) -> str:
+    scenario, (weight, noun), unit = result.scenario, _leading(result), unit_of(result)
+    metrics = (result.insights.holdout or result).metrics
+    verb = "serve" + "s" * (len(result.sites) == 1)
+    accidents = counted(int(np.count_nonzero(weight)), noun)
+    accidents += "" if weight.all() else " of weight above 0"
     if metrics.mean is None:
-        return "not at all: none can be reached"
-    mean, worst = (format_travel(value, metrics.unit) for value in (metrics.mean, metrics.max))
-    phrase = f"at a mean {travel_noun(metrics.unit)} of {mean} and a worst of {worst}"
-    if metrics.unreachable:
-        return f"{phrase}, leaving {format_share(metrics.unreachable)} {unserved(result.scenario)}"
-    return phrase
+        return f"{verb} none of {accidents}"
+    mean = f"{'mean' if scenario.weight is None else 'weighted mean'} {travel_noun(unit)}"
+    travel = (
+        f"at a {mean} of {format_travel(metrics.mean, unit)} "
+        f"and a worst of {format_travel(metrics.max, unit)}"
+    )
+    if not metrics.unreachable:
+        return f"{verb} {accidents} {travel}"
+    served = f"{format_share(1 - metrics.unreachable)} of {accidents}"
+    by = "" if scenario.weight is None else ", by weight,"
+    return f"{verb} {served}{by} {travel}; the rest are {unserved(scenario)}"
+
+
+def _leading(result: Result) -> tuple[Floats, str]:
+    """The weights of the accidents that the headline is of, and what one is called."""
+    if held_out := result.study.held_out:
+        return held_out.weight, "held-out accident"
+    return result.accidents.weight, "accident"

@@ -8,8 +8,20 @@ from siting.model.result import Result
 from siting.model.scenario import Scenario
 from siting.model.text import printable
 from siting.report.words import assumed, sentences
-from siting.report.words.formats import counted, format_share, format_travel, listed
+from siting.report.words.figures import in_one_line
+from siting.report.words.formats import (
+    MOST_NAMED,
+    counted,
+    format_position,
+    format_share,
+    format_travel,
+    listed,
+)
 from siting.report.words.naming import command
+from siting.report.words.places import landmarks, located, with_own_names
+from siting.report.words.proof import proof
+from siting.report.words.shortfall import shortfall_notes, target_note
+from siting.report.words.terms import changes_units, role, unit_of
 
 MOST_EXISTING_LISTED = 50
 PUBLIC_NOTE = "Only report.html is made for the public; keep the files beside it private."
@@ -19,19 +31,22 @@ def summary(result: Result) -> str:
     """Plain text, safe to print: the answer, its figures, the input, and what to try next."""
     answer = [
         sentences.headline(result),
-        sentences.target_note(result),
-        assumed.limit_note(result.scenario, result.accidents.period),
-        sentences.proof(result),
+        target_note(result),
+        assumed.limit_note(result.scenario, result.accidents),
+        proof(result),
         sentences.choice_note(result),
         _verdicts(result),
-        *sentences.changes_notes(result),
         sentences.cost_note(result),
         sentences.kmeans_note(result),
-        *sentences.shortfall_notes(result),
+        *shortfall_notes(result),
     ]
-    notices = [*result.notices, *([PUBLIC_NOTE] if result.scenario.public else [])]
-    notes = [f"Note: {notice}" for notice in notices]
-    return paragraphs(answer, _figures(result), _input(result), notes, _next_step(result))
+    notes = noted(result.notices, result.scenario)
+    figures, sites = _figures(result), _sites(result)
+    return paragraphs(answer, figures, sites, _input(result), notes, _next_step(result))
+
+
+def noted(notices: tuple[str, ...], scenario: Scenario) -> list[str]:
+    return [f"Note: {notice}" for notice in (*notices, *[PUBLIC_NOTE] * scenario.public)]
 
 
 def paragraphs(*blocks: list[str]) -> str:
@@ -49,26 +64,49 @@ def _verdicts(result: Result) -> str:
 
 def _figures(result: Result) -> list[str]:
     insights, holdout = result.insights, result.insights.holdout
-    changed = result.new_units or len(result.closed)
-    rest = f"{sentences.role(result).capitalize()} data"
+    changed = changes_units(result)
+    rest = f"{role(result).capitalize()} data"
     rows = {
         "Held out": holdout and holdout.metrics,
         "Held out, before": holdout and changed and holdout.before,
         rest if holdout else "Service": result.metrics,
         f"{rest}, before" if holdout else "Before": changed and insights.before,
     }
-    lines = [f"{title}: {sentences.figures(result, row)}." for title, row in rows.items() if row]
+    lines = [f"{name}: {in_one_line(result.scenario, row)}." for name, row in rows.items() if row]
     groups = holdout.groups if holdout and holdout.groups else insights.groups
     if groups and result.accidents.groups:
         name, metrics = groups[0].name, groups[0].metrics
         covered = "" if metrics.covered is None else f"{format_share(metrics.covered)} covered, "
-        mean = format_travel(metrics.mean, metrics.unit)
-        by = f"{counted(len(groups), 'group')} by {result.accidents.groups.title}"
+        mean = format_travel(metrics.mean, unit_of(result))
+        title = result.accidents.groups.title
         held = ", held out" if groups is not insights.groups else ""
-        lines.append(f"Worst served of {by}{held}: {name} ({covered}mean {mean}).")
-    if len(existing := np.flatnonzero(result.sites.existing)):
-        names = [result.sites.names[row] for row in existing[:MOST_EXISTING_LISTED]]
-        lines.append(f"Existing units: {listed(names, len(existing))}.")
+        worst = f"{title} {name} ({covered}mean {mean})"
+        lines.append(f"Worst served of {counted(len(groups), 'group')}{held}: {worst}.")
+    return lines
+
+
+def _sites(result: Result) -> list[str]:
+    """Which units are new, close, move and stay."""
+    sites, closed, moved = result.sites, result.closed, dict(result.moves)
+    new = np.setdiff1d(np.flatnonzero(~sites.existing), list(moved.values()))
+    lines = []
+    if len(new) and result.optimality:
+        first = located(sites.take(new[:MOST_NAMED]), landmarks(result), unit_of(result))
+        more = [f"and {len(new) - len(first):,} more in sites.csv"] * (len(new) > len(first))
+        lines += ["To open:", *(f"  {line}" for line in (*first, *more))]
+    if closing := [name for row, name in enumerate(closed.names) if row not in moved]:
+        lines.append(f"To close: {listed(closing[:MOST_NAMED], len(closing))}.")
+    for origin, to in result.moves[:MOST_NAMED]:
+        lines.append(f"To move: {closed.names[origin]}, to {format_position(sites.lonlat[to])}.")
+    if len(moved) > MOST_NAMED:
+        lines.append(f"plan.json lists {counted(len(moved) - MOST_NAMED, 'more move')}.")
+    if existing := sites.take(sites.existing):
+        title = "Staying open" if len(closed) else "Existing units"
+        if with_own_names(existing):
+            names = listed(existing.names[:MOST_EXISTING_LISTED], len(existing))
+        else:
+            title, names = f"{title}, by id", listed(existing.ids[:MOST_NAMED], len(existing))
+        lines.append(f"{title}: {names}.")
     return lines
 
 
@@ -81,7 +119,7 @@ def _input(result: Result) -> list[str]:
     if weightless := int((result.accidents.weight == 0).sum()):
         lines.append(f"With weight 0, and so in no figure: {counted(weightless, 'accident')}.")
     limits = [] if result.scenario.nearest_serves else assumed.serving(result.scenario)
-    return [*lines, result.travel, *limits]
+    return [*lines, assumed.holdout_note(result), result.travel, *limits]
 
 
 def _next_step(result: Result) -> list[str]:

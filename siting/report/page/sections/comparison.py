@@ -5,16 +5,35 @@ from typing import Any
 
 from markupsafe import Markup
 
-from siting.model.comparison import Compared, Difference, Figures, Part
+from siting.model.comparison import Compared, Difference, Entry, Figures, Part
 from siting.report.map.dots import FEWEST_IN_PUBLIC, Dots
+from siting.report.map.public import MAP_NOTE, too_few
 from siting.report.page.charts import Line, Mark, line_chart, percent, plain
-from siting.report.page.markup import folded, joined, lede, table, tag, with_bar, with_small
+from siting.report.page.markup import (
+    bullets,
+    folded,
+    joined,
+    lede,
+    table,
+    tag,
+    with_bar,
+    with_small,
+)
 from siting.report.page.panel import Panel
+from siting.report.page.sections.accidents import MOST_GROUPS
+from siting.report.page.sections.basis import resting_on
 from siting.report.words import comparison as words
 from siting.report.words.figures import change, figure
-from siting.report.words.formats import counted, format_share, format_travel, spaced, travel_noun
+from siting.report.words.formats import (
+    capitalised,
+    counted,
+    format_share,
+    format_travel,
+    spaced,
+    travel_noun,
+    travel_scale,
+)
 
-MOST_GROUPS = 500
 OTHERS_PER_TABLE = 3  # beside the first plan; more would not fit a sheet of paper
 
 
@@ -35,10 +54,8 @@ def planning_data(tables: dict[str, Markup]) -> Panel | None:
 
 
 def curves(compared: Compared) -> Panel:
-    unit, radius = compared.first.travel.unit, compared.basis.radius
-    noun, scale, symbol = travel_noun(unit), 1.0, unit
-    if unit == "m" and compared.curve_travel[-1] >= 2000:
-        scale, symbol = 1000.0, "km"
+    unit, radius = words.unit_of(compared), compared.basis.radius
+    noun, (scale, symbol) = travel_noun(unit), travel_scale(compared.curve_travel[-1], unit)
     marks = (compared.curve_travel / scale).tolist()
     guides = [Mark(spaced(radius), radius.value / scale)] if radius else []
     shares = {standing.entry.name: standing.curve for standing in compared.standings}
@@ -67,12 +84,12 @@ def gains_and_losses(compared: Compared) -> Panel | None:
     changes = {s.entry.name: s.leading.change for s in compared.standings if s.leading.change}
     if not changes:
         return None
-    unit, first = compared.first.travel.unit, compared.first.name
+    unit, first = words.unit_of(compared), compared.first.name
 
     def part(some: Part) -> Any:
         if not some.accidents:
             return "none"
-        if compared.basis.public and some.accidents < FEWEST_IN_PUBLIC:
+        if too_few(compared.basis, some.accidents):
             return f"under {FEWEST_IN_PUBLIC} accidents"
         under = counted(some.accidents, "accident")
         if some.mean_change is not None:
@@ -86,7 +103,7 @@ def gains_and_losses(compared: Compared) -> Panel | None:
         verdict = words.VERDICTS[difference.verdict].capitalize()
         if difference.verdict == "same":
             return verdict
-        spread = words.interval(difference, name, unit).replace("-", words.MINUS)
+        spread = words.interval(difference, name, unit)
         return with_small(tag("b", verdict) if difference.verdict == "clear" else verdict, spread)
 
     parts = {"nearer": "Nearer to a unit", "farther": "Farther from one"}
@@ -115,19 +132,24 @@ def gains_and_losses(compared: Compared) -> Panel | None:
 
 def groups(compared: Compared) -> Panel | None:
     first, grouping = compared.standings[0], compared.first.leading.accidents.groups
-    fewest = FEWEST_IN_PUBLIC if compared.basis.public else 0
-    large = [group for group in first.leading.groups if group.accidents >= fewest]
+    large = [
+        group for group in first.leading.groups if not too_few(compared.basis, group.accidents)
+    ]
     if grouping is None or not large:
         return None
     by_name = [{g.name: g.metrics for g in s.leading.groups} for s in compared.standings]
-    titles, unit = words.figure_titles(compared), compared.first.travel.unit
+    titles, unit = words.figure_titles(compared), words.unit_of(compared)
 
     def part(name: str, plans: list[int]) -> Markup:
         rows = [
             [g.name, f"{g.accidents:,}", *_cells([by_name[p][g.name] for p in plans], name, unit)]
             for g in large[:MOST_GROUPS]
         ]
-        heads = [grouping.title, "Accidents", *(compared.standings[p].entry.name for p in plans)]
+        heads = [
+            capitalised(grouping.title),
+            "Accidents",
+            *(compared.standings[p].entry.name for p in plans),
+        ]
         return table(f"{titles[name]} by {grouping.title}", heads, rows)
 
     def of_figure(name: str) -> Markup:
@@ -144,17 +166,22 @@ def groups(compared: Compared) -> Panel | None:
     return Panel(f"By {grouping.title}", joined([lede(said), of_figure(leading), *more]))
 
 
+def sites(compared: Compared, reports: dict[str, str]) -> Panel:
+    """`reports` are the addresses of plans' own pages, by name."""
+
+    def item(entry: Entry) -> Markup:
+        said = words.site_changes(compared, entry, with_places=not compared.basis.public)
+        link = reports.get(entry.name)
+        name = tag("a", entry.name, href=link) if link else entry.name
+        return joined([tag("b", name, ":"), " ", said])
+
+    return Panel("Where the units go", bullets(item(each.entry) for each in compared.standings))
+
+
 def basis(compared: Compared) -> Panel:
-    html = [
-        tag("ul", *(tag("li", said) for said in words.assumptions(compared))),
-        tag("h3", "To make this report again"),
-        tag("pre", compared.command),
-        folded(
-            "Each plan's own command",
-            joined(tag("pre", s.entry.command) for s in compared.standings),
-        ),
-    ]
-    return Panel("What this rests on", joined(html))
+    commands = joined(tag("pre", standing.entry.command) for standing in compared.standings)
+    own = folded("Each plan's own command", commands)
+    return resting_on(words.assumptions(compared), compared.command, after=own)
 
 
 def map_note(compared: Compared, dots: Dots) -> str:
@@ -162,15 +189,12 @@ def map_note(compared: Compared, dots: Dots) -> str:
     if dots.cell_m:
         notes.append("A cell has the change that most of its accidents see.")
     if compared.basis.public:
-        notes.append(
-            f"Cells and new sites with under {FEWEST_IN_PUBLIC} accidents are left out, and other "
-            "new sites are drawn up to 400 m from where they stand."
-        )
+        notes.append(MAP_NOTE)
     return " ".join(notes)
 
 
 def _figure_table(compared: Compared, title: str, figures: Sequence[Figures]) -> Markup:
-    titles, unit = words.figure_titles(compared), compared.first.travel.unit
+    titles, unit = words.figure_titles(compared), words.unit_of(compared)
     entries, metrics = [s.entry for s in compared.standings], [each.metrics for each in figures]
     columns = [
         [entry.name for entry in entries],

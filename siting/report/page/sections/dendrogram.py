@@ -1,7 +1,6 @@
 """A dendrogram as SVG. Its scale is logarithmic, as the rule of the largest gap is."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from markupsafe import Markup
@@ -9,7 +8,8 @@ from markupsafe import Markup
 from siting.model.explanation import Dendrogram
 from siting.model.result import Result
 from siting.report.map.dots import FEWEST_IN_PUBLIC
-from siting.report.page.charts import percent
+from siting.report.map.public import too_few
+from siting.report.page.charts import Scale, percent, svg_text
 from siting.report.page.markup import tag
 from siting.report.words.formats import counted, format_travel
 
@@ -46,7 +46,7 @@ def dendrogram_chart(result: Result, tree: Dendrogram) -> Markup:
         where = f" at {format_travel(tree.cut_m, 'm')}" if tree.distances else ""
         label = f"Cut{where}: {counted(tree.units, 'cluster')}"
         parts.append(tag("path", d=f"M{LEFT} {up(tree.cut_m)}H{RIGHT}M{LEFT} 8h27", class_="guide"))
-        parts.append(_text(label, LEFT + 34, 12, "start", class_="label"))
+        parts.append(svg_text(label, LEFT + 34, 12, "start", class_="label"))
     foot, height = _foot(result, tree, across, pitch)
     title = f"Dendrogram of {tree.linkage} clustering"
     box = f"0 0 {WIDTH} {height}"
@@ -55,9 +55,7 @@ def dendrogram_chart(result: Result, tree: Dendrogram) -> Markup:
     return tag("div", chart, class_="scroll dendrogram", **frame)
 
 
-def _axis(
-    tree: Dendrogram, low: float, high: float, top: float, up: Callable[[float], float]
-) -> list[Markup]:
+def _axis(tree: Dendrogram, low: float, high: float, top: float, up: Scale) -> list[Markup]:
     """Distances, or shares of the top join where heights have no unit that means anything."""
     unit = 1.0 if tree.distances else top or 1.0
     steps = (1,) if high / low > 1000 else (1, 2, 5) if high / low > 5 else (1, 1.5, 2, 3, 5, 7)
@@ -69,7 +67,7 @@ def _axis(
             y = up(value * unit)
             parts.append(tag("path", d=f"M{LEFT} {y}H{RIGHT}", class_="grid"))
             parts.append(
-                _text(length if tree.distances else percent(value), LEFT - 8, y + 4, "end")
+                svg_text(length if tree.distances else percent(value), LEFT - 8, y + 4, "end")
             )
     return parts
 
@@ -79,26 +77,21 @@ def _foot(
 ) -> tuple[list[Markup], int]:
     """The accidents in each leaf and the unit of each cluster, and where the chart then ends."""
     upright = len(across) > MOST_LEVEL_LABELS or tree.accidents.max() >= 100_000
-    parts, y = [_text("Accidents", LEFT - 8, BOTTOM + 16, "end")], BOTTOM + 16
+    parts, y = [svg_text("Accidents", LEFT - 8, BOTTOM + 16, "end")], BOTTOM + 16
     for x, count in zip(across, tree.accidents.tolist(), strict=True):
-        few = result.scenario.public and count < FEWEST_IN_PUBLIC
-        text = f"<{FEWEST_IN_PUBLIC}" if few else f"{count:,}"
+        text = f"<{FEWEST_IN_PUBLIC}" if too_few(result.scenario, count) else f"{count:,}"
         if upright:
-            parts.append(_text(text, x, y - 6, "end", transform=f"rotate(-90 {x} {y - 10})"))
+            parts.append(svg_text(text, x, y - 6, "end", transform=f"rotate(-90 {x} {y - 10})"))
         else:
-            parts.append(_text(text, x, y))
+            parts.append(svg_text(text, x, y))
     y += 7 * len(f"{tree.accidents.max():,}") if upright else 10
     if tree.site[0] < 0:
         return parts, y
-    parts.append(_text("Unit", LEFT - 8, y + 16, "end"))
+    parts.append(svg_text("Unit", LEFT - 8, y + 16, "end"))
     for row in np.unique(tree.site).tolist():
         first, last = (across[leaf] for leaf in np.flatnonzero(tree.site == row)[[0, -1]])
         site = result.sites.ids[row]
         bar = f"M{first - pitch / 2 + 2:.1f} {y}H{last + pitch / 2 - 2:.1f}"
         parts.append(tag("path", d=bar, class_="branch unit", data_site=site))
-        parts.append(_text(site, (first + last) / 2, y + 16, class_="label"))
+        parts.append(svg_text(site, (first + last) / 2, y + 16, class_="label"))
     return parts, y + 22
-
-
-def _text(text: str, x: float, y: float, anchor: str = "middle", **more: str) -> Markup:
-    return tag("text", text, x=round(x, 1), y=round(y, 1), text_anchor=anchor, **more)

@@ -1,7 +1,6 @@
 """The panels that show how a clustering method reached its answer."""
 
 from dataclasses import replace
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from siting.model.explanation import ELLIPSE_SHARE
 from siting.model.result import Result
 from siting.report.map.dots import FEWEST_IN_PUBLIC, dots_of
 from siting.report.map.packing import pack
-from siting.report.page.assets import render, styles
+from siting.report.page.assets import render, static_text, styles
 from siting.report.page.charts import Line, Mark, line_chart, percent
 from siting.report.page.markup import table
 from siting.report.page.panel import Panel
@@ -136,5 +135,4 @@ def _strays(result: Result) -> int:
 
 
 def _script(name: str, function: str) -> str:
-    source = files("siting.report.page").joinpath(f"static/{name}").read_text("utf-8")
-    return f"{source}\n{function}(section, data, view);"
+    return f"{static_text(name)}\n{function}(section, data, view);"

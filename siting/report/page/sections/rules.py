@@ -10,6 +10,7 @@ from siting.report.page.assets import render
 from siting.report.page.charts import Format, Line, Mark, line_chart, percent, plain
 from siting.report.page.panel import Panel
 from siting.report.words.formats import counted, listed
+from siting.report.words.terms import unit_noun
 
 
 class Wording(NamedTuple):
@@ -63,7 +64,7 @@ def rules_panel(result: Result) -> Panel | None:
         verdicts = (Verdict(choice.rule, result.new_units, choice.clear, choice.scores),)
     if not verdicts:
         return None
-    noun = "new unit" if result.sites.existing.any() else "unit"
+    noun = unit_noun(result)
     html = render(
         "explain_rules.html",
         result=result,

@@ -1,25 +1,33 @@
 """The tables of sites. Each section is None when the plan has nothing to put in it."""
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
+from siting.model.arrays import Floats
 from siting.model.result import Result
 from siting.report.map.dots import FEWEST_IN_PUBLIC
 from siting.report.map.site_figures import SiteFigures, site_figures, site_labels
 from siting.report.page.markup import joined, lede, table, tag, with_bar, with_small
 from siting.report.page.panel import Panel
-from siting.report.words.figures import change, figure, figure_titles, on_which
-from siting.report.words.formats import format_share, format_weight
+from siting.report.page.sections.accidents import on_which
+from siting.report.words.assumed import NO_ADDRESS
+from siting.report.words.figures import change, figure, figure_titles
+from siting.report.words.formats import format_amount, format_position, format_share, format_weight
+from siting.report.words.places import landmarks, whereabouts
+from siting.report.words.terms import placed_freely, unit_of, unserved
 
 MOST_ROWS = 500
+MOST_STEPS_ON_PAPER = 25  # as in page.css
+STREET_MAP = "https://www.openstreetmap.org/?mlat={1:.5f}&mlon={0:.5f}#map=14/{1:.5f}/{0:.5f}"
 
 
-def sites(result: Result) -> Panel:
-    scenario, unit, main = result.scenario, result.metrics.unit, _main_figure(result)
-    titles, names, each = figure_titles(result), _names(result), site_figures(result)
+def each_site(result: Result) -> Panel:
+    scenario, unit, main = result.scenario, unit_of(result), _main_figure(result)
+    titles, named, each = figure_titles(result), _namer(result), site_figures(result)
     closing = {step.site: step for step in result.insights.closing}
     busiest = max((figures.accidents for figures in each if figures), default=0) or 1
     wanted = {
@@ -35,7 +43,7 @@ def sites(result: Result) -> Panel:
     heads = {name: head for name, head in wanted.items() if head}
 
     def cells(row: int) -> list[Any]:
-        said = {"position": position(result.sites.lonlat[row])}
+        said: dict[str, str] = {"position": _linked(result.sites.lonlat[row])}
         if (figures := each[row]) is None:
             said["accidents"] = f"under {FEWEST_IN_PUBLIC}"
         else:
@@ -43,18 +51,16 @@ def sites(result: Result) -> Panel:
         if figures and (step := closing.get(row)):
             said["closing"] = change(result.metrics, step, main, unit)
             if step.unreachable > result.metrics.unreachable:
-                cut_off = f"{format_share(step.unreachable)} unserved"
+                cut_off = f"{format_share(step.unreachable)} {unserved(scenario)}"
                 said["closing"] = with_small(said["closing"], cut_off)
-        return [names[row], *(said.get(name, "") for name in heads)]
+        return [named(row), *(said.get(name, "") for name in heads)]
 
-    placed = result.optimality is not None and not result.sites.existing.all()
+    mixed = 0 < result.sites.existing.sum() < len(each)
     notes = {
         f"These are the first {MOST_ROWS}; sites.csv has them all.": len(each) > MOST_ROWS,
-        "Each new site is a place to search around, not an address.": (
-            placed and result.study.candidates is None
-        ),
-        "Existing units come last, with square markers.": placed and result.sites.existing.any(),
-        "The change if one closes is that of the whole plan.": "closing" in heads,
+        f"Each new site is {NO_ADDRESS}.": placed_freely(result),
+        "Existing units come last, with square markers.": mixed,
+        "A closure is measured on all the accidents.": "closing" in heads,
     }
     rows = map(cells, np.argsort(result.sites.existing, kind="stable")[:MOST_ROWS].tolist())
     said = " ".join(note for note, applies in notes.items() if applies) + on_which(result)
@@ -63,53 +69,56 @@ def sites(result: Result) -> Panel:
 
 
 def opening_order(result: Result) -> Panel | None:
-    steps, main, unit = result.insights.opening, _main_figure(result), result.metrics.unit
+    steps, main, unit = result.insights.opening, _main_figure(result), unit_of(result)
     if len(steps) < 2:
         return None
     titles = {name: head for name, head in figure_titles(result).items() if hasattr(steps[0], name)}
     # With units closed, what the first one adds to is not among the figures.
     nothing = SimpleNamespace(covered=None if len(result.closed) else 0.0, mean=None)
     start = nothing if len(result.closed) else result.insights.before or nothing
-    names, rows = _names(result), []
+    named, rows = _namer(result), []
     for order, (earlier, step) in enumerate(
         zip([start, *steps], steps[:MOST_ROWS], strict=False), 1
     ):
         so_far = {name: figure(step, name, unit) for name in titles}
         if step.covered is not None:
             so_far["covered"] = with_bar(so_far["covered"], step.covered)
-        rows.append([names[step.site], order, change(earlier, step, main, unit), *so_far.values()])
+        rows.append([named(step.site), order, change(earlier, step, main, unit), *so_far.values()])
     heads = ["Unit", "Order", "Gain" if main == "covered" else "Change in mean", *titles.values()]
     cut = f" These are the first {len(rows)}." if len(rows) < result.new_units else ""
     said = lede(f"{result.insights.opening_rule}{cut}{on_which(result)}")
+    if len(rows) > MOST_STEPS_ON_PAPER:
+        said += tag("p", f"On paper, the first {MOST_STEPS_ON_PAPER}.", class_="note on-paper")
     return Panel("The order in which to open them", said + table("Opening order", heads, rows))
 
 
 def closures(result: Result) -> Panel | None:
-    closed, moved_to, names = result.closed, dict(result.moves), _names(result)
+    closed, moved_to, named = result.closed, dict(result.moves), _namer(result)
     if not len(closed):
         return None
     rows = []
     for row in range(len(closed)):
         if (to := moved_to.get(row)) is None:
-            name, fate = closed.names[row] or f"Existing unit {closed.ids[row]}", "closes"
+            name, fate = closed.names[row], "closes"
         else:
-            where = "" if result.scenario.public else f" to {position(result.sites.lonlat[to])}"
-            name, fate = names[to], f"moves{where}"
-        rows.append([name, position(closed.lonlat[row]), fate])
+            where = (
+                "" if result.scenario.public else f" to {format_position(result.sites.lonlat[to])}"
+            )
+            name, fate = named(to), f"moves{where}"
+        rows.append([name, _linked(closed.lonlat[row]), fate])
     title = "Units that move" if len(moved_to) == len(closed) else "Units that close or move"
     return Panel(title, table(title, ["Unit", "Now at", "In the plan"], rows))
 
 
-def position(lonlat: Any) -> str:
-    """Latitude first, as map searches want it."""
-    return f"{lonlat[1]:.5f}, {lonlat[0]:.5f}"
+def _linked(lonlat: Floats) -> Markup:
+    return tag("a", format_position(lonlat), href=STREET_MAP.format(*lonlat), target="_blank")
 
 
 def _cells(figures: SiteFigures, busiest: int, unit: str) -> dict[str, str]:
     said = {name: figure(figures, name, unit) for name in ("covered", "mean", "max")}
     said |= {"accidents": f"{figures.accidents:,}", "weight": format_weight(figures.weight)}
     if figures.cost is not None:
-        said["cost"] = f"{figures.cost:,.12g}"
+        said["cost"] = format_amount(figures.cost)
     if figures.load is None:
         said["accidents"] = with_bar(said["accidents"], figures.accidents / busiest)
     elif figures.capacity:
@@ -120,14 +129,18 @@ def _cells(figures: SiteFigures, busiest: int, unit: str) -> dict[str, str]:
     return said
 
 
-def _names(result: Result) -> list[Markup]:
-    """Each site's marker, which leads to it on the map, and its name."""
-    sites, named = result.sites, []
-    for row, label in enumerate(site_labels(sites)):
-        kind = "pin existing" if sites.existing[row] else "pin"
-        hint = f"Show {sites.names[row]} on the map"
-        pin = tag("button", label, class_=kind, data_site=sites.ids[row], aria_label=hint)
-        named.append(tag("span", pin, sites.names[row], class_="named"))
+def _namer(result: Result) -> Callable[[int], Markup]:
+    """From a site's row to its marker, which leads to it on the map, its name and whereabouts."""
+    sites, labels, known = result.sites, site_labels(result.sites), landmarks(result)
+
+    def named(row: int) -> Markup:
+        name, kind = sites.names[row], "pin existing" if sites.existing[row] else "pin"
+        hint = f"Show {name} on the map"
+        pin = tag("button", labels[row], class_=kind, data_site=sites.ids[row], aria_label=hint)
+        if not (sites.existing[row] or result.scenario.public):
+            name = with_small(name, whereabouts(sites.lonlat[row], known, unit_of(result)))
+        return tag("span", pin, tag("span", name), class_="named")
+
     return named
 
 

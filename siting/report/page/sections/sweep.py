@@ -8,8 +8,17 @@ from siting.model.result import Result, SweepRow
 from siting.report.page.charts import Line, Mark, line_chart, percent
 from siting.report.page.markup import folded, joined, lede, table, tag
 from siting.report.page.panel import Panel
-from siting.report.words.figures import figure, figure_titles, on_which
-from siting.report.words.formats import counted, format_share, format_travel, listed, travel_noun
+from siting.report.page.sections.accidents import on_which
+from siting.report.words.figures import figure, figure_titles
+from siting.report.words.formats import (
+    counted,
+    format_share,
+    format_travel,
+    listed,
+    travel_noun,
+    travel_scale,
+)
+from siting.report.words.terms import unit_noun, unit_of
 
 MILESTONES = (0.9, 0.95, 0.99, 1.0)
 
@@ -19,14 +28,16 @@ def units_tried(result: Result) -> Panel | None:
     if len(rows) < 2:
         return None
     units, titles = [row.units for row in rows], figure_titles(result)
-    unit = result.metrics.unit
-    noun = "New units" if result.sites.existing.any() else "Units"
+    unit = unit_of(result)
+    noun = f"{unit_noun(result).capitalize()}s"
     plan = Mark(f"This plan: {result.new_units:,}", result.new_units)
     guide = [plan] if units[0] <= plan.x <= units[-1] else []
     charts = [
-        _cover_chart(rows, titles["covered"], noun, guide) if "covered" in titles else None,
+        _cover_chart(rows, f"Share {titles['covered'].lower()}", noun, guide)
+        if "covered" in titles
+        else None,
         _elbow_chart(result, rows, noun, guide),
-        _travel_chart(rows, noun, guide),
+        _travel_chart(rows, unit, noun, guide),
     ]
     figures = table(
         "Figures for each number of units",
@@ -42,19 +53,20 @@ def units_tried(result: Result) -> Panel | None:
     return Panel("How many units?", joined(html))
 
 
-def milestones(rows: Sequence[SweepRow]) -> dict[float, SweepRow]:
-    """The first row to reach each share, where one does."""
-    reaching = {
-        share: [row for row in rows if (row.metrics.covered or 0) >= share - 1e-12 * (share < 1)]
-        for share in MILESTONES
-    }
-    return {share: found[0] for share, found in reaching.items() if found}
+def _milestones(rows: Sequence[SweepRow]) -> dict[SweepRow, float]:
+    """The rows that are the first to reach one of `MILESTONES`, and the highest of each."""
+    reached = {}
+    for share in MILESTONES:
+        least = share - 1e-12 * (share < 1)
+        if first := next((row for row in rows if (row.metrics.covered or 0) >= least), None):
+            reached[first] = share
+    return reached
 
 
 def _introduction(result: Result, rows: Sequence[SweepRow]) -> str:
-    noun = "new unit" if result.sites.existing.any() else "unit"
-    if reached := milestones(rows):
-        costs = [f"{share:.0%} with {counted(row.units, noun)}" for share, row in reached.items()]
+    noun = unit_noun(result)
+    if reached := _milestones(rows):
+        costs = [f"{share:.0%} with {counted(row.units, noun)}" for row, share in reached.items()]
         return (
             f"Among the plans tried, cover first reaches {listed(costs)}. "
             "Each point is a real plan, though a better one of that size may exist."
@@ -65,9 +77,12 @@ def _introduction(result: Result, rows: Sequence[SweepRow]) -> str:
 
 def _cover_chart(rows: Sequence[SweepRow], title: str, noun: str, guide: list[Mark]) -> Markup:
     line = Line("Covered", [row.units for row in rows], [row.metrics.covered for row in rows])
-    reached = {row: share for share, row in milestones(rows).items() if share < 1}  # its highest
-    marks = [Mark(f"{share:.0%}", row.units, row.metrics.covered) for row, share in reached.items()]
-    marks = guide + marks
+    marks = guide + [
+        Mark(
+            f"{'over ' * (row.metrics.covered != share)}{share:.0%}", row.units, row.metrics.covered
+        )
+        for row, share in _milestones(rows).items()
+    ]
     return line_chart(
         title, [line], noun, y_format=percent, marks=marks, from_zero=False, tip_format=format_share
     )
@@ -88,19 +103,18 @@ def _elbow_chart(
     return line_chart(title, [line], noun, y_format=percent, marks=guide, tip_format=format_share)
 
 
-def _travel_chart(rows: Sequence[SweepRow], noun: str, guide: list[Mark]) -> Markup:
-    unit = rows[0].metrics.unit
+def _travel_chart(rows: Sequence[SweepRow], unit: str, noun: str, guide: list[Mark]) -> Markup:
+    means, worsts = [row.metrics.mean for row in rows], [row.metrics.max for row in rows]
+    scale, symbol = travel_scale(max(worst or 0 for worst in worsts), unit)
     lines = [
-        Line(name, [row.units for row in rows], [getattr(row.metrics, field) for row in rows])
-        for name, field in (("Mean", "mean"), ("Worst", "max"))
+        Line(name, [row.units for row in rows], [each and each / scale for each in values])
+        for name, values in {"Mean": means, "Worst": worsts}.items()
     ]
-    far = unit == "m" and max(row.metrics.max or 0 for row in rows) >= 1000
-    scale, symbol = (1000, "km") if far else (1, unit)
     return line_chart(
         f"{travel_noun(unit).capitalize()} to the nearest unit",
         lines,
         noun,
-        y_format=lambda value: f"{value / scale:,g} {symbol}",
+        y_format=lambda value: f"{value:,g} {symbol}",
         marks=guide,
-        tip_format=lambda value: format_travel(value, unit),
+        tip_format=lambda value: format_travel(value * scale, unit),
     )

@@ -3,7 +3,7 @@ window.Siting = {
   /** The JSON block with this id. */
   read: (id) => JSON.parse(document.getElementById(id).textContent),
 
-  /** An array that packing.py packed. */
+  /** An array that map/packing.py packed. */
   unpack({ length, least, scale, bytes, floats }) {
     const text = atob(floats ?? bytes);
     if (floats) return new Float64Array(Uint8Array.from(text, (c) => c.charCodeAt(0)).buffer);
@@ -27,7 +27,7 @@ window.Siting = {
   },
 };
 
-// The twins of wording.py.
+// The twins of words/formats.py.
 Siting.format = {
   number: (value, decimals = 0) =>
     value.toLocaleString("en-US", {
@@ -48,7 +48,7 @@ Siting.format = {
     let shown;
     for (let decimals = 1; decimals <= 4; decimals++) {
       shown = Siting.format.fixed(share * 100, decimals);
-      const flatters = shown % 1 === 0 && shown > share * 100 + 1e-10;
+      const flatters = (shown % 5 === 0 || shown === 99) && shown > share * 100 + 1e-10;
       if (shown > 0 && shown < 100 && !flatters) return `${shown.toFixed(decimals)}%`;
     }
     return `${Math.max(shown - 1e-4, 1e-4).toFixed(4)}%`;
@@ -59,8 +59,9 @@ Siting.format = {
     const write = (amount, decimals) => number(fixed(amount, decimals), decimals);
     if (value === null) return "n/a";
     if (unit === "min") return `${write(value, 1)} min`;
-    if (value < 999.5) return `${write(value, 0)} m`;
-    return `${write(value / 1000, value < 9995 ? 2 : 1)} km`;
+    if (unit === "m" && value < 999.5) return `${write(value, 0)} m`;
+    const [scale, symbol] = unit === "mi" ? [1609.344, "mi"] : [1000, "km"];
+    return `${write(value / scale, value < 9.995 * scale ? 2 : 1)} ${symbol}`;
   },
 };
 

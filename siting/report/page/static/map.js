@@ -1,4 +1,4 @@
-// A plan on a Leaflet map. `data` is what maps.py's `map_data` makes.
+// A plan on a Leaflet map. `data` is what map/data.py's `map_data` makes.
 //
 // A scene is what the map shows: {sites, site, state} (for each dot its site's row, and 0 when
 // reached, 1 beyond the radius, 2 unreachable), and optionally ringM, areas, roads, closed,
@@ -12,11 +12,13 @@ Siting.MapView = class {
   constructor(map, data) {
     Object.assign(this, { map, middle: data.middle, dots: this.readDots(data.dots, data.middle) });
     this.plan = this.scene = this.sceneOf(data.plan);
-    this.on = { accidents: true, areas: !data.plan.roads, reach: true, density: false };
     map.getContainer().classList.add("siting-map");
     map.attributionControl.setPrefix('<a href="https://leafletjs.com">Leaflet</a>');
     if (data.credit) map.attributionControl.addAttribution(data.credit);
-    this.fit();
+    const bounds = this.fit();
+    // Across a continent, areas would spread over seas and other countries.
+    const vast = bounds.getSouthWest().distanceTo(bounds.getNorthEast()) > 2e6;
+    this.on = { accidents: true, areas: !data.plan.roads && !vast, reach: true, density: false };
     this.sheets = [this.paintGround, this.paintDots, this.paintReach].map(
       (paint) => new Siting.Sheet(map, paint.bind(this)),
     );
@@ -36,7 +38,7 @@ Siting.MapView = class {
     return { length: lon.length, lon, lat, x, y, count, weight, cellM, cellDeg };
   }
 
-  /** The scene of what maps.py's `plan_data` makes. */
+  /** The scene of what map/data.py's `plan_data` makes. */
   sceneOf({ site, state, roads, ...plan }) {
     Siting.colourSites(plan.sites);
     if (roads) {
@@ -58,17 +60,6 @@ Siting.MapView = class {
 
   reset() {
     this.show(this.home?.() ?? this.plan);
-  }
-
-  showCentres(lonlat, caption = "", labels = null) {
-    const sites = lonlat.map(([lon, lat], row) => ({
-      lon,
-      lat,
-      label: `${row + 1}`,
-      name: `Centre ${row + 1}`,
-      colour: lonlat.length === this.plan.sites.length ? this.plan.sites[row].colour : undefined,
-    }));
-    this.show({ sites, site: labels ?? this.nearest(sites), status: caption || "Not the plan" });
   }
 
   recolour(codes, keys) {
@@ -100,6 +91,7 @@ Siting.MapView = class {
     }
     if (!bounds.isValid()) bounds.extend([0, this.middle]);
     this.map.fitBounds(bounds, { padding: [26, 26], maxZoom: 15, animate: false });
+    return bounds;
   }
 
   /** Paper has another shape, and the browser prints without waiting for a resize. */

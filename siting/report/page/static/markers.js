@@ -138,7 +138,7 @@ Siting.Markers = class {
       "div",
       { className: "details" },
       element("strong", {}, site.name),
-      element("p", {}, [site.note, status].filter(Boolean).join(" · ")),
+      element("p", {}, [site.note ?? (site.existing ? "Existing unit" : words?.note), status].filter(Boolean).join(" · ")),
       element("dl", {}, ...list),
       editor &&
         sites.length > 1 &&

@@ -34,7 +34,7 @@ function startPlayback(section, data, view) {
     const site = view.nearest(sites);
     changed = before && site.map((now, dot) => now !== before[dot]);
     const title = `Round ${format.number(round.number)} of ${format.number(data.rounds[last].number)}`;
-    scene = { index, sites, site, siteNoun: "Centre", status: title + (round.swapped ? ": a swap" : "") };
+    scene = { index, sites, site, status: title + (round.swapped ? ": a swap" : "") };
     view.show(scene);
     running.hidden = false;
     slider.value = index;

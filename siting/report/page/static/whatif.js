@@ -33,7 +33,7 @@ Siting.WhatIf = class {
       this.part("step").value = index;
       this.part("step").setAttribute("aria-valuetext", `${units} new units`);
     }
-    this.sites = plan.sites.map((site) => ({ ...site }));
+    this.sites = plan.sites.map((site) => ({ ...site, capacity: site.figures.capacity }));
     if (index === data.planStep)
       return this.present("plan", { ...plan, sites: this.sites }, metrics);
     this.sites = this.sites.filter((site) => site.existing);
@@ -162,7 +162,7 @@ Siting.WhatIf = class {
 
   download() {
     const column = this.data.capacityColumn;
-    const features = this.sites.map(({ id, name, existing, lon, lat, capacity }) => ({
+    const features = this.sites.map(({ id, name, existing = false, lon, lat, capacity = null }) => ({
       type: "Feature",
       properties: { id, name, existing, ...(column && { [column]: capacity }) },
       geometry: { type: "Point", coordinates: [lon, lat] },
