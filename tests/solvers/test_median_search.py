@@ -51,6 +51,19 @@ def test_no_single_swap_improves_a_descent(seed):
     assert min(total(table, other) for other in swapped) == pytest.approx(total(table, plan))
 
 
+def test_no_single_swap_improves_a_descent_of_many_local_swaps():
+    places = np.random.default_rng(0).random(1500)
+    table = np.minimum(np.abs(places[:, None] - places[:900]), 0.002)
+    plan = descend(
+        as_columns(table, np.full(1500, 0.002)), np.arange(300), np.arange(900), Effort()
+    )[0]
+    assert len(set(plan)) == 300
+    server, (first, second) = table[:, plan].argmin(axis=1), np.sort(table[:, plan])[:, :2].T
+    for offers in table.T:
+        kept, closed = np.minimum(offers, first), np.minimum(offers, second)
+        assert kept.sum() + np.bincount(server, closed - kept, 300).min() >= first.sum() - 1e-9
+
+
 def test_mixing_takes_the_better_site_in_each_district():
     places = np.array([0, 1, 2, 100, 101, 102.0])
     columns = as_columns(np.abs(places[:, None] - places), np.full(6, 50.0))

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from siting.compiled import in_blocks
 from siting.model.arrays import Floats, Ints
 from siting.model.travel import Spots
 from siting.planning.median.region import Region, check_time
@@ -20,7 +21,7 @@ ROWS, ROWS_PER_UNIT = 4096, 16
 SITES, SITES_PER_UNIT = 512, 8
 QUICK_WORK = 1.5e8
 DEAR_JUNCTIONS = 500_000  # on a network several times this size, the sketch is that much smaller
-ROWS_PER_CALL = 131_072
+FEW_ANCHORS = 4096  # past this, a kd-tree finds the nearest faster than the travel model does
 UNHURRIED = Effort()  # for the sketch itself: even with no time left there must be a plan
 
 
@@ -112,12 +113,20 @@ class Sketch:
             check_time(effort)
             return travel.gather(spots[anchors], spots)
         assert isinstance(travel, StraightLine)
-        found = []
-        for part in np.array_split(spots, len(spots) // ROWS_PER_CALL + 1):
+        if len(anchors) <= FEW_ANCHORS:
             check_time(effort)
-            found.append(replace(travel, delay_min=0.0).nearest(spots[anchors], part))
-        anchor, gap = (np.concatenate(parts)[:, 0] for parts in zip(*found, strict=True))
-        return anchor, gap
+            anchor, gap = replace(travel, delay_min=0.0).nearest(spots[anchors], spots)
+            return anchor[:, 0], gap[:, 0]
+        from scipy.spatial import KDTree
+
+        tree = KDTree(spots[anchors], balanced_tree=False)
+
+        def search(rows: slice) -> tuple[Floats, Ints]:
+            check_time(effort)
+            return tree.query(spots[rows])
+
+        chord_m, anchor = map(np.concatenate, zip(*in_blocks(search, len(spots)), strict=True))
+        return anchor, travel.surface.length_m(chord_m) * travel.per_m
 
     def _band(self, units: int) -> tuple[Region, Ints, Columns]:
         most = max(FEW_UNITS, 1 << (units - 1).bit_length())

@@ -5,12 +5,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from siting.compiled import kernel
-from siting.model.arrays import Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints
 from siting.solvers.effort import Effort
 from siting.solvers.median.columns import Columns
 
 WORK_PER_CALL = 30_000_000
 WORK_PER_PAIR = 3  # against a pair in the ascent, which has no branches
+LOCAL = 200  # a swap is local if ranking all the rows again would cost this many times its pairs
 
 
 def descend(columns: Columns, plan: Ints, offered: Ints, effort: Effort) -> tuple[Ints, int]:
@@ -62,11 +63,11 @@ def _room(columns: Columns, plan: Ints) -> tuple[Ints, Floats, Floats, Floats]:
 def _rank(
     starts: Ints, row: Ints, cost: Floats, ceiling: Floats, plan: Ints,
     server: Ints, first: Floats, second: Floats, loss: Floats,
-) -> tuple[float, int, int]:  # fmt: skip
+) -> tuple[float, int]:  # fmt: skip
     """Find each row's two best costs, and what closing each site would lose."""
     for one in range(len(ceiling)):
         server[one], first[one], second[one] = len(plan), ceiling[one], ceiling[one]
-    work, total, weakest = 2 * len(ceiling), 0.0, 0
+    work, total = 2 * len(ceiling), 0.0
     for place in range(len(plan)):
         begin, end = starts[plan[place]], starts[plan[place] + 1]
         for at in range(np.uint64(begin), np.uint64(end)):
@@ -80,10 +81,7 @@ def _rank(
         loss[server[one]] += second[one] - first[one]
         total += first[one]
     loss[len(plan)] = np.inf
-    for place in range(len(plan)):
-        if loss[place] < loss[weakest]:
-            weakest = place
-    return total, weakest, work
+    return total, work
 
 
 @kernel
@@ -92,9 +90,13 @@ def _swap(
     plan: Ints, offered: Ints, turn: int, untried: int,
     server: Ints, first: Floats, second: Floats, loss: Floats, relief: Floats, touched: Ints,
 ) -> tuple[int, int, int]:  # fmt: skip
-    """One pass down a site's column prices its swap with every open site at once."""
-    total, weakest, work = _rank(starts, row, cost, ceiling, plan, server, first, second, loss)
-    enough = work + WORK_PER_CALL
+    """One pass down a site's column prices its swap with every open site at once.
+
+    After a local swap, ranking is put off, and only swaps that touch no `stale` row are made.
+    """
+    total, ranking = _rank(starts, row, cost, ceiling, plan, server, first, second, loss)
+    work, enough, due = ranking, ranking + WORK_PER_CALL, np.inf
+    stale, weakest = np.zeros(len(ceiling), np.bool_), _weakest(loss)
     while untried < len(offered) and work < enough:
         site, gain, count = offered[turn], 0.0, 0
         for at in range(np.uint64(starts[site]), np.uint64(starts[site + 1])):
@@ -113,11 +115,35 @@ def _swap(
             relief[place] = 0.0
         work += starts[site + 1] - starts[site] + 4
         turn, untried = (turn + 1) % len(offered), untried + 1
+        old = plan[closed]
         # Rounding must not pass for a gain, or two swaps could undo each other for ever.
-        if gain - lost > 1e-12 * (total + loss[closed]):
-            plan[closed], untried = site, 0
-            total, weakest, more = _rank(
-                starts, row, cost, ceiling, plan, server, first, second, loss
-            )
-            work += more
+        if gain - lost > 1e-12 * (total + loss[closed]) and _claim(starts, row, site, old, stale):
+            pairs = starts[site + 1] - starts[site] + starts[old + 1] - starts[old]
+            plan[closed], loss[closed], untried = site, np.inf, 0
+            due, weakest = min(due, work + ranking * (ranking > LOCAL * pairs)), _weakest(loss)
+        if due < np.inf and (work >= min(due, enough) or untried == len(offered)):
+            total, ranking = _rank(starts, row, cost, ceiling, plan, server, first, second, loss)
+            work, due, untried, weakest = work + ranking, np.inf, 0, _weakest(loss)
+            stale.fill(False)
     return turn, untried, work
+
+
+@kernel
+def _weakest(loss: Floats) -> int:
+    weakest = 0
+    for place in range(len(loss)):
+        weakest = place if loss[place] < loss[weakest] else weakest
+    return weakest
+
+
+@kernel
+def _claim(starts: Ints, row: Ints, one: int, other: int, stale: Bools) -> bool:
+    """Mark both sites' rows as stale, unless any of them already is."""
+    for site in one, other:
+        for at in range(starts[site], starts[site + 1]):
+            if stale[row[at]]:
+                return False
+    for site in one, other:
+        for at in range(starts[site], starts[site + 1]):
+            stale[row[at]] = True
+    return True
