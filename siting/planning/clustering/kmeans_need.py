@@ -12,6 +12,8 @@ MOST_WORK = 6000  # the sum of the numbers of units tried
 def kmeans_need(straight: Problem, cover: Solution, share: float) -> KMeansNeed | None:
     """The fewest units with which k-means reaches `share`, if that is cheap to find out."""
     units, optimality = len(cover.sites), cover.optimality
+    if optimality.among == "candidates":  # k-means would not keep to them
+        return None
     least = 1
     if optimality.objective == "units" and optimality.among == "anywhere" and optimality.bound:
         least = int(optimality.bound)
