@@ -11,9 +11,8 @@ import shapely
 from siting.model.places import Sites
 from siting.model.quantities import Quantity
 from siting.model.study import TravelTable
-from siting.planning.cover import anywhere as cover_anywhere
-from siting.planning.cover import listed as cover_listed
 from siting.planning.cover import solve as cover
+from siting.planning.cover import terrain_anywhere, terrain_listed
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover import moves, search
 from siting.travel.straight import StraightLine
@@ -124,7 +123,7 @@ def finder(request, monkeypatch):
         monkeypatch.setattr(moves.Mover, "evolve", lambda self, plan, *rest: plan)
     else:
         monkeypatch.setattr(search, "QUICK_WORK", 0)
-        monkeypatch.setattr(cover_anywhere, "FEW_PAIRS", 0)
+        monkeypatch.setattr(terrain_anywhere, "FEW_PAIRS", 0)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -164,10 +163,10 @@ def test_partial_cover_takes_the_fewest_units(kind, seed, finder):
 def test_bounds_hold_when_the_pool_lacks_sites_and_plans_are_poor(kind, seed, monkeypatch):
     monkeypatch.setattr(moves.Mover, "evolve", lambda self, plan, *rest: plan)
     monkeypatch.setattr(search, "PATIENCE", 1)
-    monkeypatch.setattr(cover_anywhere, "MOST_PAIRS", 0)
-    monkeypatch.setattr(cover_anywhere, "MOST_SCATTERED", 0)
-    monkeypatch.setattr(cover_listed, "BLOCK_PAIRS", 10)
-    monkeypatch.setattr(cover_listed, "MOST_EDGES", 0)
+    monkeypatch.setattr(terrain_anywhere, "MOST_PAIRS", 0)
+    monkeypatch.setattr(terrain_anywhere, "MOST_SCATTERED", 0)
+    monkeypatch.setattr(terrain_listed, "BLOCK_PAIRS", 10)
+    monkeypatch.setattr(terrain_listed, "MOST_EDGES", 0)
     study, travel, covers, reach = small_case(kind, seed)
     best = best_shares(covers, reach(study.existing).any(axis=1), study.accidents.weight, 3)[-1]
     found = cover.solve(problem_of(study, travel, units=3, radius="2.5km")).optimality

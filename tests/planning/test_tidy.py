@@ -5,7 +5,7 @@ import shapely
 from scipy.optimize import minimize
 
 from siting.model.places import Sites
-from siting.planning.cover import tidy as tidying
+from siting.planning.cover import tidy_listed
 from siting.planning.cover.tidy import tidy
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Plane
@@ -22,10 +22,10 @@ def test_nothing_is_lost_and_travel_falls(seed, monkeypatch):
     accidents, weight = town(rng, 60), rng.integers(0, 4, 60)
     existing, candidates = town(rng, seed % 3), town(rng, 40) if seed % 2 else None
     if seed % 4 == 1:
-        monkeypatch.setattr(tidying, "TABLE_CELLS", 100)
+        monkeypatch.setattr(tidy_listed, "TABLE_CELLS", 100)
     if seed % 8 in (1, 3):
-        monkeypatch.setattr(tidying, "SMALL_TABLE", 0)
-        monkeypatch.setattr(tidying, "SAMPLE", 6)
+        monkeypatch.setattr(tidy_listed, "SMALL_TABLE", 0)
+        monkeypatch.setattr(tidy_listed, "SAMPLE", 6)
     problem = problem_of(study_of(accidents, weight, existing, candidates))
     before = Sites.at(town(rng, 4) if candidates is None else candidates[:4])
     after = tidy(problem, before, 3000)

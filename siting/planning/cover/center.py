@@ -11,7 +11,7 @@ from siting.model.result import Choice, Optimality
 from siting.planning.choose_units import choose_units
 from siting.planning.cover import full_cover
 from siting.planning.cover.center_reach import reach_most
-from siting.planning.cover.grounds import (
+from siting.planning.cover.setting import (
     InTheOpen,
     Setting,
     default_work,
@@ -19,6 +19,7 @@ from siting.planning.cover.grounds import (
     setting_of,
     share_before_fencing,
 )
+from siting.planning.cover.spare_units import notices_if_fewer, with_spare_units
 from siting.planning.cover.tidy import tidy
 from siting.planning.measure import meets, share_within
 from siting.planning.problem import Problem, Solution
@@ -75,33 +76,34 @@ def _finish(setting: Setting, units: int, start: Sites) -> Solution:
     problem = setting.problem
     found = _plan(setting, units, start, meter_for(problem, share_before_fencing(setting)), True)
     sites = tidy(problem, found.sites, found.optimality.value)
-    return _stated(setting, sites, found.optimality.bound)
+    stated = _stated(setting, sites, found.optimality.bound)
+    return replace(stated, notices=notices_if_fewer(sites, units))
 
 
 def _plan(setting: Setting, units: int, start: Sites, meter: Meter, thorough: bool) -> Solution:
-    least = np.minimum(setting.standing, setting.least)
+    problem, least = setting.problem, np.minimum(setting.standing, setting.least)
     rows = np.isfinite(least)
     if not units or not rows.any():
-        sites = setting.filled(Sites.at(), units)
+        sites = with_spare_units(problem, Sites.at(), units)
         return _stated(setting, sites, _worst(setting, sites))
     floor = float(least[rows].max())
     search = _search(setting, rows, units, start, floor, meter, thorough)
     if not search.reaches_all():
         assert not isinstance(setting, InTheOpen)
         sites, bound = reach_most(setting, units, search.plan, meter)
-        return _stated(setting, setting.filled(sites, units), bound)
+        return _stated(setting, with_spare_units(problem, sites, units), bound)
     sites = setting.sites(search.solve() if thorough else search.sketch())
     bound = max(setting.travel(search.bound), floor) if search.bound > 0 else floor
     if isinstance(setting, InTheOpen) and thorough:
         kept = min((sites, start), key=lambda plan: _worst(setting, plan) if len(plan) else np.inf)
         if _worst(setting, kept) > setting.travel(search.value) + setting.precision:
             fenced = setting.fenced(kept, setting.spots[search.weight > 0], search.value)
-            meter = meter_for(setting.problem, share_of_work=0.3)
+            meter = meter_for(problem, share_of_work=0.3)
             floor = max(bound, float(np.minimum(fenced.standing, fenced.least).max()))
             inner = _search(fenced, rows, units, kept, floor, meter, False)
             kept = fenced.sites(inner.sketch())
         sites = kept
-    return _stated(setting, setting.filled(sites, units), bound)
+    return _stated(setting, with_spare_units(problem, sites, units), bound)
 
 
 def _search(

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, eye_array, hstack
 
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
-from siting.planning.cover.grounds import AtCandidates
+from siting.planning.cover.setting import AtCandidates
 from siting.planning.measure import SHARE_TOLERANCE, percentiles
 from siting.solvers.setcover.least_worst import ANY_FINITE
 from siting.solvers.setcover.lists import up_to

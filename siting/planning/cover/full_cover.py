@@ -5,7 +5,7 @@ import numpy as np
 from siting.model.arrays import Bools
 from siting.model.places import ROUNDING_M, Sites
 from siting.model.result import Choice, Optimality, Shortfall
-from siting.planning.cover.grounds import (
+from siting.planning.cover.setting import (
     InTheOpen,
     Setting,
     meter_for,
@@ -16,6 +16,8 @@ from siting.planning.measure import share_within
 from siting.planning.problem import Problem, Solution
 from siting.solvers.setcover.fewest import Fewest
 from siting.solvers.setcover.meter import Meter
+
+OUT_OF_REACH = "Give a larger --radius, a lower --cover, or candidates nearer to those accidents."
 
 
 def solve(problem: Problem) -> Solution:
@@ -67,6 +69,5 @@ def _shortfall(problem: Problem, sites: Sites) -> Shortfall | None:
     if problem.candidates is None:
         advice = "Sites are written to about a centimetre, so give a larger --radius."
         return Shortfall(False, out_of_reach=out_of_reach, advice=advice)
-    advice = "Give a larger --radius, a lower --cover, or candidates nearer to those accidents."
     highest = share_within(travel, problem.weight, problem.radius)
-    return Shortfall(True, highest, out_of_reach, advice)
+    return Shortfall(True, highest, out_of_reach, OUT_OF_REACH)

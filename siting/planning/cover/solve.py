@@ -9,10 +9,10 @@ from siting.model.arrays import Bools
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality, Shortfall, SweepRow
 from siting.planning.cover import full_cover
-from siting.planning.cover.anywhere import Anywhere
 from siting.planning.cover.curve import curve
-from siting.planning.cover.listed import Listed
-from siting.planning.cover.spare_units import with_spare_units
+from siting.planning.cover.spare_units import notices_if_fewer, with_spare_units
+from siting.planning.cover.terrain_anywhere import AnywhereTerrain
+from siting.planning.cover.terrain_listed import ListedTerrain
 from siting.planning.cover.tidy import tidy
 from siting.planning.measure import SHARE_TOLERANCE, meets, share_within
 from siting.planning.problem import Problem, Solution
@@ -47,7 +47,7 @@ class _Task:
         self.total, self.held = float(demand.weight.sum()), float(demand.weight[~self.left].sum())
 
     @cached_property
-    def terrain(self) -> Anywhere | Listed:
+    def terrain(self) -> AnywhereTerrain | ListedTerrain:
         problem, demand = self.problem, self.problem.demand
         problem.effort.progress("Finding what each site reaches")
         lonlat = np.empty((len(demand.weight) + 1, 2))  # the last row takes those of weight 0
@@ -55,9 +55,9 @@ class _Task:
         rows = np.flatnonzero(self.left)
         rows = rows[hilbert_order(lonlat[rows])]
         if problem.candidates is None:
-            return Anywhere(problem, demand.spots[rows], demand.weight[rows])
+            return AnywhereTerrain(problem, demand.spots[rows], demand.weight[rows])
         sketch = problem.scenario.units is None and problem.scenario.target == 1
-        return Listed(problem, demand.spots[rows], demand.weight[rows], sketch)
+        return ListedTerrain(problem, demand.spots[rows], demand.weight[rows], sketch)
 
     @cached_property
     def out_of_reach(self) -> Bools:
@@ -81,62 +81,58 @@ class _Task:
         return share_within(self.problem.serve(sites).travel, self.problem.weight, self.radius)
 
 
-def _search(task: _Task, search: Problem) -> Solution:
-    if search.scenario.units is not None:
-        return _most(task, search, search.scenario.units)
-    return full_cover.solve(search) if search.scenario.target == 1 else _fewest(task, search)
+def _search(task: _Task, problem: Problem) -> Solution:
+    """`problem` is the task's own, with the effort that is the search's."""
+    if problem.scenario.units is not None:
+        return _most(task, problem, problem.scenario.units)
+    return full_cover.solve(problem) if problem.scenario.target == 1 else _fewest(task, problem)
 
 
-def _most(task: _Task, search: Problem, units: int) -> Solution:
+def _most(task: _Task, problem: Problem, units: int) -> Solution:
     def report(best: Outcome) -> None:
         value, bound = task.share(best.covered), task.share(best.bound)
-        search.effort.progress(f"{units:,} units reach {value:.2%}; none reach over {bound:.2%}")
+        problem.effort.progress(f"{units:,} units reach {value:.2%}; none reach over {bound:.2%}")
 
     if not units or not task.left.any():
         sites, bound = Sites.at(), task.covered(Sites.at())
     else:
-        best = most_covered(task.terrain, units, search.effort.part(0.9), report)
+        best = most_covered(task.terrain, units, problem.effort.part(0.9), report)
         sites, bound = task.terrain.sites(best.plan), task.share(best.bound)
         reachable = task.terrain.pool.reach.covered(task.terrain.weight)
-        nearly_all = best.covered >= NEARLY_ALL * reachable and not search.effort.expired
+        nearly_all = best.covered >= NEARLY_ALL * reachable and not problem.effort.expired
         if not best.proven and nearly_all and best.bound >= reachable * (1 - TOLERANCE):
-            whole = full_cover.solve(search)
+            whole = full_cover.solve(problem)
             if len(whole.sites) <= units:
                 sites = whole.sites
             elif (whole.optimality.bound or 0) > units:  # so at least one spot is missed
-                missed = search.weight[task.out_of_reach].sum() + task.terrain.weight.min()
+                missed = problem.weight[task.out_of_reach].sum() + task.terrain.weight.min()
                 bound = min(bound, float(1 - missed / task.total))
-    sites = with_spare_units(task.problem, sites, units)
-    notices: tuple[str, ...] = ()
     if len(sites) < units:
-        notices = (f"Only {len(sites):,} of the {units:,} units have anywhere useful to stand.",)
-    return Solution(
-        sites,
-        Optimality("covered", task.covered(sites), bound, among=search.among),
-        notices=notices,
-    )
+        sites = with_spare_units(task.problem, tidy(task.problem, sites, task.radius), units)
+    optimality = Optimality("covered", task.covered(sites), bound, among=problem.among)
+    return Solution(sites, optimality, notices=notices_if_fewer(sites, units))
 
 
-def _fewest(task: _Task, search: Problem) -> Solution:
+def _fewest(task: _Task, problem: Problem) -> Solution:
     def report(best: Outcome) -> None:
-        search.effort.progress(
-            f"{len(best.plan):,} units reach {search.scenario.cover}; "
+        problem.effort.progress(
+            f"{len(best.plan):,} units reach {problem.scenario.cover}; "
             f"the bound is {int(best.bound):,}"
         )
 
-    assert search.scenario.target is not None
-    need = task.need(search.scenario.target)
+    assert problem.scenario.target is not None
+    need = task.need(problem.scenario.target)
     if need <= 0:
         sites, bound = Sites.at(), 0
     elif (reachable := task.terrain.pool.reach.covered(task.terrain.weight)) < need:
-        return full_cover.solve(search)  # reach all that can be reached, and say what cannot
+        return full_cover.solve(problem)  # reach all that can be reached, and say what cannot
     else:
-        best = fewest_units(task.terrain, need, search.effort.part(0.9), report)
+        best = fewest_units(task.terrain, need, problem.effort.part(0.9), report)
         sites, bound = task.terrain.sites(best.plan), int(best.bound)
-        if not best.proven and need >= NEARLY_ALL * reachable and not search.effort.expired:
-            sites = min(sites, full_cover.solve(search).sites, key=len)
+        if not best.proven and need >= NEARLY_ALL * reachable and not problem.effort.expired:
+            sites = min(sites, full_cover.solve(problem).sites, key=len)
     return Solution(
-        sites, Optimality("units", len(sites), bound, among=search.among), Choice("radius")
+        sites, Optimality("units", len(sites), bound, among=problem.among), Choice("radius")
     )
 
 
@@ -203,6 +199,5 @@ def _shortfall(task: _Task, bound: float) -> Shortfall:
         impossible = not meets(bound + 2 * TOLERANCE, target) and bound + 2 * TOLERANCE < 1
         advice = "Leave out --units to find how many units the target needs."
     else:
-        impossible = True
-        advice = "Give a larger --radius, a lower --cover, or candidates nearer to those accidents."
+        impossible, advice = True, full_cover.OUT_OF_REACH
     return Shortfall(impossible, bound, np.flatnonzero(beyond), advice)

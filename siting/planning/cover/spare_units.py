@@ -1,12 +1,11 @@
-"""Where units go that could add nothing to the cover."""
+"""Where units go that could add nothing to the cover, or take nothing from the worst travel."""
 
 import numpy as np
 
 from siting.model.places import ROUNDING_M, Sites
 from siting.model.travel import Spots
 from siting.planning.area import pull_inside
-from siting.planning.cover.listed import rows_of
-from siting.planning.cover.tidy import tidy
+from siting.planning.cover.candidate_rows import rows_of
 from siting.planning.problem import Problem
 from siting.travel.straight import StraightLine
 
@@ -20,12 +19,10 @@ def with_spare_units(problem: Problem, sites: Sites, units: int) -> Sites:
     """
     if len(sites) >= units:
         return sites
-    assert problem.radius is not None
-    sites, travel, demand = tidy(problem, sites, problem.radius), problem.travel, problem.demand
+    travel, demand = problem.travel, problem.demand
     random, batch = np.random.default_rng(problem.effort.seed), (units - len(sites)) // BATCHES + 1
-    cost = travel.nearest(travel.locate_sites(problem.study.existing + sites), demand.spots)[1][
-        :, 0
-    ]
+    open_spots = travel.locate_sites(problem.study.existing + sites)
+    cost = travel.nearest(open_spots, demand.spots)[1][:, 0]
     place = _anywhere if problem.candidates is None else _Unused(problem, sites).take
     on_the_spot = -np.inf
     if problem.candidates is None and isinstance(travel, StraightLine):
@@ -43,6 +40,11 @@ def with_spare_units(problem: Problem, sites: Sites, units: int) -> Sites:
         cost = np.minimum(cost, travel.nearest(travel.locate_sites(added), demand.spots)[1][:, 0])
         cost[rows] = np.minimum(cost[rows], max(on_the_spot, 0))
     return sites
+
+
+def notices_if_fewer(sites: Sites, units: int) -> tuple[str, ...]:
+    notice = f"Only {len(sites):,} of the {units:,} units have anywhere useful to stand."
+    return (notice,) if len(sites) < units else ()
 
 
 def _anywhere(problem: Problem, accidents: Spots) -> Sites:

@@ -29,7 +29,7 @@ class Discs:
         while done < len(centres):
             found = np.concatenate([found, np.empty(len(found) + count, np.int32)])
             done += disc_sweep.list_members(self.grid, centres[done:], reach, starts[done:], found)
-        points = self.order[found[: starts[-1]]].astype(np.int32)
+        points = self.order.astype(np.int32).take(found[: starts[-1]])
         parts = np.ones(len(points), bool), points, starts.astype(np.int32)
         return csr_array(parts, shape=(len(centres), count))
 

@@ -14,11 +14,11 @@ from siting.solvers.setcover.meter import Meter
 from siting.solvers.surface import SLACK_M
 
 MOST_ENTRIES = 12_000_000  # roughly, in a full list of discs
-MOST_AUDITED = 30_000  # rows that one round of the relaxation is checked against
+MOST_AUDITED = 20_000  # rows that a round of the relaxation is checked against, bar those that bind
 
 
 @dataclass(eq=False)
-class Anywhere:
+class AnywhereGround:
     points: Floats
     standing: Floats
     curvature: float
@@ -59,9 +59,8 @@ class Anywhere:
         return recentred(plan, self.points, site, self.curvature)
 
     def family(self, radius: float, weight: Floats, meter: Meter) -> "DiscFamily":
-        return DiscFamily(
-            self.points, np.flatnonzero(self.standing > radius), radius, self.curvature
-        )
+        rows = np.flatnonzero(self.standing > radius)
+        return DiscFamily(self.points, rows, rows[weight[rows] > 0], radius, self.curvature)
 
     def sets(self, rows: Ints, radius: float, meter: Meter) -> tuple[csr_array, Plan] | None:
         discs = Discs(self.points[rows], radius, self.curvature)
@@ -88,6 +87,7 @@ class Anywhere:
 class DiscFamily:
     points: Floats
     open_rows: Ints
+    binding: Ints  # as the search has found; a sample of the rows would miss the few at the fringe
     radius: float
     curvature: float
 
@@ -112,7 +112,7 @@ class DiscFamily:
     def neglected(self, sites: Plan, share: Floats, meter: Meter) -> tuple[Ints, float]:
         rows = self.open_rows
         if len(rows) > MOST_AUDITED:
-            rows = meter.random.choice(rows, MOST_AUDITED, replace=False)
+            rows = np.union1d(self.binding, meter.random.choice(rows, MOST_AUDITED))
         sets = self._discs(rows).members(sites)
         meter.spend(1e6 + 150 * len(rows) + 15 * sets.nnz)
         cover = share @ sets

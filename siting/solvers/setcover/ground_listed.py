@@ -25,7 +25,7 @@ MOST_SIFTED = 300_000  # pairs; past this, dropping useless sets costs more than
 DEAR_QUERY = 1e7  # work; past this, it may be cheaper to treat every row as binding
 
 
-class Listed:
+class ListedGround:
     precision = 0.0
 
     def __init__(

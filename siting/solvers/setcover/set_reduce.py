@@ -16,6 +16,11 @@ def widest_sets(sets: csr_array, meter: Meter) -> Bools:
     return _survivors(sets, True, meter)
 
 
+def narrowest_sets(sets: csr_array, meter: Meter) -> Bools:
+    """The sets that contain no other; one of each group of equal ones."""
+    return _survivors(sets, False, meter)
+
+
 def reduce_cover(sets: csr_array, meter: Meter) -> tuple[csr_array, Ints, Ints]:
     """What is left to decide, the numbers of its sets, and sets that some best cover takes."""
     numbers, taken = np.arange(sets.shape[0]), [np.zeros(0, int)]
@@ -27,7 +32,7 @@ def reduce_cover(sets: csr_array, meter: Meter) -> tuple[csr_array, Ints, Ints]:
         forced[rows[np.diff(rows.indptr) == 1].indices] = True
         taken.append(numbers[forced])
         rows = rows[~(rows @ forced)]
-        sets = rows[_survivors(rows, False, meter)].T.tocsr()
+        sets = rows[narrowest_sets(rows, meter)].T.tocsr()
     return sets, numbers, np.concatenate(taken)
 
 

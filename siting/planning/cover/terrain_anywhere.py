@@ -29,7 +29,7 @@ FEW_PAIRS = 200_000  # up to this, those discs are the pool
 MOST_DISCS = 400_000
 
 
-class Anywhere:
+class AnywhereTerrain:
     """Where few discs are worth having, the pool holds them all. Otherwise it is a scatter."""
 
     def __init__(self, problem: Problem, spots: Floats, weight: Floats) -> None:

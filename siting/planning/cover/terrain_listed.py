@@ -5,6 +5,7 @@ import numpy as np
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
 from siting.model.travel import Spots
+from siting.planning.cover.candidate_rows import rows_of
 from siting.planning.problem import Problem
 from siting.solvers.effort import Effort
 from siting.solvers.maxcover.disc_runs import PointTree
@@ -22,16 +23,7 @@ PROBES = 32
 NEARBY, MOST_NEARBY = 24, 50_000  # places to try around one site, and around all
 
 
-def rows_of(sites: Sites, candidates: Sites) -> Ints:
-    """Where each site stands in the list that it was taken from."""
-    rows: dict[tuple[object, ...], list[int]] = {}
-    for row in np.flatnonzero(np.isin(candidates.lonlat[:, 0], sites.lonlat[:, 0])):
-        rows.setdefault((candidates.ids[row], *candidates.lonlat[row]), []).append(int(row))
-    keys = zip(sites.ids, *sites.lonlat.T, strict=True)
-    return np.array([rows[key].pop(0) for key in keys], np.intp)
-
-
-class Listed:
+class ListedTerrain:
     """The pool holds every candidate, or an even part of them if time or memory runs out."""
 
     zooms = 1

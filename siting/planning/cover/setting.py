@@ -10,11 +10,12 @@ from siting.model.area import inside
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.places import ROUNDING_M, Sites
 from siting.planning.area import LAST_DECIMAL, pull_inside
+from siting.planning.cover.candidate_rows import rows_of
 from siting.planning.problem import Problem
 from siting.solvers.setcover.discs import Discs
 from siting.solvers.setcover.ground import Ground, Plan
-from siting.solvers.setcover.ground_anywhere import Anywhere
-from siting.solvers.setcover.ground_listed import Listed
+from siting.solvers.setcover.ground_anywhere import AnywhereGround
+from siting.solvers.setcover.ground_listed import ListedGround
 from siting.solvers.setcover.meter import SECOND, Meter
 from siting.travel.straight import StraightLine
 
@@ -54,7 +55,9 @@ class AtCandidates(_Setting):
         spots, standing, closest = self.spots[rows], self.standing[rows], self._closest[rows]
         roads = self.problem.study.roads  # any query on them is a search of the whole network
         query_work = 5e5 + (0 if roads is None else 100.0 * roads.junctions)
-        return Listed(self.problem.travel, self.site_spots, spots, standing, closest, query_work)
+        return ListedGround(
+            self.problem.travel, self.site_spots, spots, standing, closest, query_work
+        )
 
     def distance(self, travel: float) -> float:
         return travel
@@ -65,19 +68,8 @@ class AtCandidates(_Setting):
     def sites(self, plan: Plan) -> Sites:
         return self.candidates.take(plan)
 
-    def filled(self, sites: Sites, units: int) -> Sites:
-        """With spare candidates added, for a plan that needs fewer units than were asked for."""
-        if len(sites) >= units:
-            return sites
-        plan = self.plan(sites)
-        spare = np.setdiff1d(np.arange(min(2 * units, len(self.candidates))), plan)
-        return self.sites(np.append(plan, spare[: units - len(plan)]))
-
     def plan(self, sites: Sites) -> Plan:
-        spots = self.problem.travel.locate_sites(sites)
-        near = np.flatnonzero(np.isin(self.site_spots[:, 0], spots[:, 0]))
-        numbers = {tuple(self.site_spots[number]): number for number in near}
-        return np.array([numbers[key] for key in map(tuple, spots) if key in numbers], int)
+        return rows_of(sites, self.candidates)
 
 
 class InTheOpen(_Setting):
@@ -93,7 +85,7 @@ class InTheOpen(_Setting):
     def ground(self, rows: Bools, margin_m: float = 0.0) -> Ground:
         standing_m = (self.standing[rows] - self.line.delay_min) / self.line.per_m
         standing = np.where(np.isfinite(standing_m), self.surface.chord_m(standing_m), np.inf)
-        return Anywhere(
+        return AnywhereGround(
             self.spots[rows], standing, 1 / self.surface.radius_m, self._nearest, margin_m
         )
 
@@ -105,14 +97,6 @@ class InTheOpen(_Setting):
 
     def sites(self, plan: Plan) -> Sites:
         return Sites.at(pull_inside(self.problem.study.area, self.surface.lonlat(plan)))
-
-    def filled(self, sites: Sites, units: int) -> Sites:
-        """With sites added at the worst-served spots, for a plan that needs fewer units."""
-        if len(sites) >= units:
-            return sites
-        travel = np.minimum(self.line.nearest(self.plan(sites), self.spots)[1][:, 0], self.standing)
-        worst = np.argsort(-travel, kind="stable")[: units - len(sites)]
-        return sites + self.sites(self.spots[worst])
 
     def plan(self, sites: Sites) -> Plan:
         return self.line.locate_sites(sites)
@@ -159,7 +143,7 @@ def setting_of(problem: Problem) -> Setting:
 
 
 def default_work(problem: Problem) -> float:
-    """It grows with the spots: little for a few, about 18 s for a city, and 32 s at most."""
+    """The most that a search may do: little for a few spots, and more up to a ceiling."""
     spots = len(problem.demand.spots)
     return SECOND * (min(0.5 + spots / 25, 8) + min(spots / 300, 10) + min(spots / 6000, 14))
 
