@@ -81,8 +81,8 @@ def test_a_cover_plan_shows_its_proof_its_rival_and_what_the_last_accidents_cost
     assert "at least 4 are needed" in text
     assert "more than 12 units" in text
     assert "90% with 2 units, 99% with 4 units and 100% with 5 units" in text
-    assert "over 99%" in text  # the point is at 99.1%
-    assert "over 90%" not in text
+    assert "≥99%" in text  # the point is at 99.1%
+    assert "≥90%" not in text
     assert "a place to search around" in text
 
 

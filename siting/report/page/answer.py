@@ -20,7 +20,6 @@ def remarks(result: Result) -> list[str]:
         sentences.kmeans_note(result),
         sentences.choice_note(result),
         assumed.holdout_note(result),
-        sentences.planning_note(result),
         result.travel if result.metrics.unit == "min" else "",
     ]
     return [note for note in notes if note]

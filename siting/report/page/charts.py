@@ -119,7 +119,8 @@ def _marks(marks: Sequence[Mark], across: Scale, up: Scale) -> Iterator[Markup]:
             continue
         y = up(mark.y)
         yield tag("circle", cx=x, cy=y, r=4.5, fill="#fff", stroke="#14202e", stroke_width=2)
-        last_x, last_y = x, max(y + 18, last_y + 13) if x - last_x < 60 else y + 18
+        touching = x - last_x < (54 if anchor == "end" else 36) and -26 < y + 18 - last_y < 13
+        last_x, last_y = x, last_y + 13 if touching else y + 18
         if mark.label:
             yield svg_text(mark.label, x, last_y, anchor, class_="label")
 

@@ -62,6 +62,11 @@ def bullets(items: Iterable[Any]) -> Markup:
     return tag("ul", *(tag("li", item) for item in items))
 
 
+def typed(command: str) -> Markup:
+    """Lines break between its words, not at their hyphens."""
+    return tag("pre", Markup(" ").join(tag("span", word) for word in command.split(" ")))
+
+
 def lede(text: str) -> Markup:
     return tag("p", text, class_="lede")
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from siting.model.arrays import Floats
 from siting.model.result import Result
-from siting.report.words.figures import in_one_line
 from siting.report.words.formats import (
     capitalised,
     counted,
@@ -60,15 +59,7 @@ def kmeans_note(result: Result) -> str:
         return ""
     also = "also " * (need.units == result.new_units and not need.more_than)
     units = f"{'more than ' * need.more_than}{counted(need.units, unit_noun(result))}"
-    return f"For that cover, k-means would {also}need {units}."
-
-
-def planning_note(result: Result) -> str:
-    """The planning figures, to set beside a headline that gives the held-out ones."""
-    if result.insights.holdout is None:
-        return ""
-    accidents = counted(len(result.accidents), f"{role(result)} accident")
-    return f"On the {accidents}: {in_one_line(result.scenario, result.metrics)}."
+    return f"For that cover, k-means would {also}need {units}{', the most tried' * need.more_than}."
 
 
 def cost_note(result: Result) -> str:

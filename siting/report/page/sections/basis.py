@@ -5,7 +5,7 @@ from markupsafe import Markup
 from siting.model.result import Result
 from siting.report.map.dots import Dots
 from siting.report.map.public import MAP_NOTE, shown_rows, without_positions
-from siting.report.page.markup import bullets, joined, note, table, tag, titled
+from siting.report.page.markup import bullets, joined, note, table, tag, titled, typed
 from siting.report.page.panel import Panel
 from siting.report.words.assumed import assumptions
 from siting.report.words.formats import counted, listed
@@ -20,10 +20,10 @@ def basis(result: Result, dots: Dots) -> Panel:
 
 
 def resting_on(
-    assumed: list[str], typed: str, before: Markup | None = None, after: Markup | None = None
+    assumed: list[str], again: str, before: Markup | None = None, after: Markup | None = None
 ) -> Panel:
-    again = titled("To make this report again", tag("pre", typed))
-    columns = titled("Assumptions", bullets(assumed)), tag("div", before, again, after)
+    repeat = titled("To make this report again", typed(again))
+    columns = titled("Assumptions", bullets(assumed)), tag("div", before, repeat, after)
     return Panel("What this rests on", tag("div", *columns, class_="columns"))
 
 

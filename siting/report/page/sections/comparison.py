@@ -16,6 +16,7 @@ from siting.report.page.markup import (
     lede,
     table,
     tag,
+    typed,
     with_bar,
     with_small,
 )
@@ -179,7 +180,7 @@ def sites(compared: Compared, reports: dict[str, str]) -> Panel:
 
 
 def basis(compared: Compared) -> Panel:
-    commands = joined(tag("pre", standing.entry.command) for standing in compared.standings)
+    commands = joined(typed(standing.entry.command) for standing in compared.standings)
     own = folded("Each plan's own command", commands)
     return resting_on(words.assumptions(compared), compared.command, after=own)
 

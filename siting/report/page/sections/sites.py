@@ -60,7 +60,7 @@ def each_site(result: Result) -> Panel:
         f"These are the first {MOST_ROWS}; sites.csv has them all.": len(each) > MOST_ROWS,
         f"Each new site is {NO_ADDRESS}.": placed_freely(result),
         "Existing units come last, with square markers.": mixed,
-        "A closure is measured on all the accidents.": "closing" in heads,
+        "The change if one closes is to the whole plan's figure.": "closing" in heads,
     }
     rows = map(cells, np.argsort(result.sites.existing, kind="stable")[:MOST_ROWS].tolist())
     said = " ".join(note for note, applies in notes.items() if applies) + on_which(result)

@@ -78,9 +78,7 @@ def _introduction(result: Result, rows: Sequence[SweepRow]) -> str:
 def _cover_chart(rows: Sequence[SweepRow], title: str, noun: str, guide: list[Mark]) -> Markup:
     line = Line("Covered", [row.units for row in rows], [row.metrics.covered for row in rows])
     marks = guide + [
-        Mark(
-            f"{'over ' * (row.metrics.covered != share)}{share:.0%}", row.units, row.metrics.covered
-        )
+        Mark(f"{'≥' * (row.metrics.covered != share)}{share:.0%}", row.units, row.metrics.covered)
         for row, share in _milestones(rows).items()
     ]
     return line_chart(

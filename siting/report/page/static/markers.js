@@ -36,7 +36,6 @@ Siting.Markers = class {
       (site) => site === this.held || bounds.contains(this.view.latLng(site)),
     );
     const shown = new Set(inView.length > Siting.Markers.MOST ? [] : inView);
-    if (!this.held) map.getContainer().dataset.room = this.room([...shown]);
     for (const [site, marker] of this.markers) {
       if (shown.has(site)) continue;
       this.markers.delete(site);
@@ -46,8 +45,18 @@ Siting.Markers = class {
       if (!this.markers.has(site)) this.markers.set(site, this.add(site));
       else if (site !== this.held) this.markers.get(site).setLatLng(this.view.latLng(site));
     }
+    if (!this.held) this.resize();
     this.fanOut();
     return shown.size ? [] : inView;
+  }
+
+  /** New units lie on top, so only other new ones crowd them: a few among many old stand out. */
+  resize() {
+    const sites = [...this.markers.keys()];
+    const [ofAll, ofNew] = [this.room(sites), this.room(sites.filter((site) => !site.existing))];
+    for (const [site, marker] of this.markers) {
+      marker.getElement().dataset.room = site.existing ? ofAll : ofNew;
+    }
   }
 
   /** How much room a typical marker has, which decides its size and whether its number fits. */

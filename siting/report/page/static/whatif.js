@@ -14,7 +14,8 @@ Siting.WhatIf = class {
     view.home = () => this.scene;
     this.step(data.planStep);
     // Get ready once the page is up, so that the first drag is as quick as the rest.
-    if (this.editor)
+    // With thousands of sites that would freeze the page for a reader who may never drag.
+    if (this.editor && view.dots.length * this.sites.length < 3e7)
       setTimeout(() => this.measure.serve(this.sites) && this.measure.figures(0), 200);
   }
 
