@@ -22,6 +22,7 @@ class Run:
     code: int  # 124 when the time ran out
     out: str
     err: str
+    cpu_seconds: float
 
 
 def run(command, limit_s=300, memory_gb=12, env=None):
@@ -42,7 +43,8 @@ def run(command, limit_s=300, memory_gb=12, env=None):
         process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        return Run(seconds, usage.ru_maxrss / 2**20, process.returncode, out.read(), err.read())
+        peak_gb, cpu_seconds = usage.ru_maxrss / 2**20, usage.ru_utime + usage.ru_stime
+        return Run(seconds, peak_gb, process.returncode, out.read(), err.read(), cpu_seconds)
 
 
 def fastest(command, repeats=3, **caps):

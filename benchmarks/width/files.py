@@ -1,0 +1,94 @@
+"""The input files of a shape and size, each written when it is first asked for."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import geopandas
+import numpy as np
+import osmium
+import pandas as pd
+import shapely
+from scipy.spatial import KDTree
+
+from benchmarks.harness import SCRATCH
+from benchmarks.width.plane import Plane
+from benchmarks.width.shapes import SHAPES
+
+CANDIDATES, STATIONS, SITES_PER_ACCIDENT = 200, 12, 10
+ROAD_KMH = 60  # so that a km takes a minute
+
+
+def file_of(name, shape, count):
+    """`name` is a key of `_WRITERS` with an extension, such as accidents.gpkg."""
+    kind = name.split(".")[0]
+    path = (
+        SCRATCH / "width" / shape / (str(count) if kind in ("accidents", "matrix") else "") / name
+    )
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as draft:
+            _WRITERS[kind](Path(draft) / name, SHAPES[shape], count)
+            for part in sorted(Path(draft).iterdir(), key=lambda part: part.name == name):
+                shutil.move(part, path.parent / part.name)
+    return path
+
+
+def _accidents(path, shape, count):
+    random, (lon, lat) = np.random.default_rng(3), shape.points(count).T
+    table = pd.DataFrame({"id": np.arange(count), "lon": lon, "lat": lat})
+    table["severity"] = random.choice(["Slight", "Serious", "Fatal"], count)
+    table["district"] = "District " + pd.qcut(table.lat.rank(method="first"), 5, False).astype(str)
+    if ".csv" in path.suffixes:
+        return table.to_csv(path, index=False)
+    if path.suffix == ".xlsx":
+        return table.to_excel(path, index=False)
+    points = geopandas.points_from_xy(table.pop("lon"), table.pop("lat"), crs=4326)
+    frame = geopandas.GeoDataFrame(table, geometry=points)
+    if path.suffix == ".parquet":
+        return frame.to_parquet(path)
+    return frame.to_file(path, driver={".kml": "KML", ".geojsonl": "GeoJSONSeq"}.get(path.suffix))
+
+
+def _sites(path, lonlat, prefix):
+    table = pd.DataFrame(lonlat, columns=["lon", "lat"])
+    table["id"] = prefix + table.index.astype(str)
+    table["price"] = np.random.default_rng(4).integers(50, 150, len(table))
+    table.to_csv(path, index=False)
+
+
+def _matrix(path, shape, count):
+    """Each accident's nearest candidates, in straight lines."""
+    accidents = shape.points(count)
+    plane = Plane(accidents)
+    tree = KDTree(plane.metres(shape.spread_sites(CANDIDATES)))
+    metres, site = tree.query(plane.metres(accidents), SITES_PER_ACCIDENT)
+    names = pd.Categorical.from_codes(site.ravel(), [f"C{n}" for n in range(CANDIDATES)])
+    accident = np.arange(count).repeat(SITES_PER_ACCIDENT)
+    table = pd.DataFrame({"site": names, "accident": accident, "metres": metres.ravel().round()})
+    table.to_csv(path, index=False)
+
+
+def _roads(path, shape, _):
+    corners = shape.street_corners()
+    ids = np.arange(corners.size // 2).reshape(corners.shape[:2])
+    streets, lonlat = [*ids, *ids.T], corners.reshape(-1, 2)
+    tags = {"highway": "primary", "maxspeed": str(ROAD_KMH)}
+    if path.suffix == ".gpkg":
+        lines = [shapely.LineString(lonlat[street]) for street in streets]
+        return geopandas.GeoDataFrame([tags] * len(lines), geometry=lines, crs=4326).to_file(path)
+    with osmium.SimpleWriter(path) as writer:
+        for node, location in enumerate(lonlat.tolist(), 1):
+            writer.add_node(osmium.osm.mutable.Node(id=node, location=location))
+        for way, street in enumerate(streets, 1):
+            writer.add_way(osmium.osm.mutable.Way(id=way, nodes=(street + 1).tolist(), tags=tags))
+    return None
+
+
+_WRITERS = {
+    "accidents": _accidents,
+    "candidates": lambda path, shape, _: _sites(path, shape.spread_sites(CANDIDATES), "C"),
+    "stations": lambda path, shape, _: _sites(path, shape.points(STATIONS, seed=5), "S"),
+    "matrix": _matrix,
+    "roads": _roads,
+}
