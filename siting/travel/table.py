@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Accidents, Sites
 from siting.model.study import TravelTable
@@ -51,14 +52,9 @@ class TableTravel:
 
     def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
         pairs = self._pairs(sites, accidents)
-        row = _row_numbers(pairs)
-        rank = np.arange(pairs.nnz) - pairs.indptr[row]
-        kept = rank < count
-        order = np.lexsort((pairs.indices, pairs.data, row))[kept]
         site = np.full((len(accidents), count), -1, np.int32)
         cost = np.full((len(accidents), count), np.inf)
-        site[row[kept], rank[kept]] = pairs.indices[order]
-        cost[row[kept], rank[kept]] = pairs.data[order]
+        _keep_nearest(pairs.indptr, pairs.indices, pairs.data, site, cost)
         return site, cost
 
     def count_within(self, sites: Spots, accidents: Spots, limit: float) -> Ints:
@@ -70,7 +66,7 @@ class TableTravel:
     def table(self, sites: Spots, accidents: Spots) -> Floats:
         pairs = self._pairs(sites, accidents)
         cost = np.full(pairs.shape, np.inf)
-        cost[_row_numbers(pairs), pairs.indices] = pairs.data
+        cost[np.repeat(np.arange(len(cost)), np.diff(pairs.indptr)), pairs.indices] = pairs.data
         return cost
 
     def _pairs(self, sites: Spots, accidents: Spots) -> csr_array:
@@ -83,8 +79,18 @@ def _look_up(ids: pa.Array, known: pa.Array) -> Spots:
     return np.asarray(numbers, float).reshape(-1, 1)
 
 
-def _row_numbers(pairs: csr_array) -> Ints:
-    return np.repeat(np.arange(pairs.shape[0]), np.diff(pairs.indptr))
+@kernel
+def _keep_nearest(starts: Ints, sites: Ints, costs: Floats, site: Ints, cost: Floats) -> None:
+    """Insert each accident's pairs into its rows of `site` and `cost`, which stay in order."""
+    for row in range(len(site)):
+        for at in range(starts[row], starts[row + 1]):
+            rank = site.shape[1]
+            while rank and (costs[at], sites[at]) < (cost[row, rank - 1], site[row, rank - 1]):
+                rank -= 1
+            for place in range(site.shape[1] - 1, rank, -1):
+                site[row, place], cost[row, place] = site[row, place - 1], cost[row, place - 1]
+            if rank < site.shape[1]:
+                site[row, rank], cost[row, rank] = sites[at], costs[at]
 
 
 def _up_to(pairs: csr_array, limit: float) -> csr_array:
