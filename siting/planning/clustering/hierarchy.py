@@ -80,7 +80,8 @@ class Cuts(Clustering):
         radius_m = self.surface.radius_m
         if linkage == "divisive":
             scanned = MOST_UNITS_SCANNED if scenario.target and not scenario.choose_k else 0
-            deepest = max(scenario.units or scanned, scenario.max_units, MOST_LEAVES) + 1
+            most = max(scenario.units or scanned, scenario.max_units)
+            deepest = max(most + SPARE_LEAVES, FEWEST_LEAVES)
             search = scenario.seed, scenario.starts or STARTS, self.kmeans.max_rounds
             return divide(spots, weight, deepest, radius_m, *search)
         if linkage == "single":

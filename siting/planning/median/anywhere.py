@@ -88,10 +88,12 @@ class _Planner:
 
     def _search(self, region: Region, start: Spots, effort: Effort) -> Spots:
         value, best = self._settle(region, start, effort)
-        units, idle, patience = len(best), 0, np.clip(IDLE_ROWS // len(self.region), 3, 12)
+        units, idle = len(best), 0
         kept: deque[Spots] = deque(maxlen=POOLS_REMEMBERED)
         random, size = np.random.default_rng(effort.seed), max(POOL, POOL_PER_UNIT * units)
         spread = self.region.sites[self.sketch.spread_sites(4 * size)]
+        # Waiting pays only while each pool can draw other places.
+        patience = int(np.clip(IDLE_ROWS // len(self.region) * (len(spread) > size), 3, 12))
         with suppress(OutOfTime):
             for pools in count():
                 effort.progress(f"Mean travel {value / self.weight:,.2f} {self.travel.unit}")
