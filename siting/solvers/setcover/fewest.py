@@ -33,7 +33,8 @@ class Fewest:
     def solve(self, known_bound: int = 1) -> tuple[Plan, int]:
         self.bound, check_work = known_bound, self.ground.least_work
         if self.gap and is_small(self.ground):
-            self._take(*outright(self.ground, len(self.plan) - 1, self.radius, self.meter))
+            brief = self.meter.part(0.025 * SECOND)  # past this, the turns below are quicker
+            self._take(*outright(self.ground, len(self.plan) - 1, self.radius, brief))
         meter, work = self.meter.part(np.inf), 0.003 * SECOND + 4 * check_work
         self._descend(meter.part(min(4 * work, meter.share(0.2))), work / 2)
         self._restart_relaxation(meter)

@@ -79,7 +79,7 @@ class LeastWorst:
         return self.plan
 
     def _decide(self) -> None:
-        """With few rows, the briefest search and `outright` take turns until either is stuck."""
+        """With few rows, the briefest search and `outright` take turns, until that fails."""
         meter = self.meter.part(0.5 * SECOND * is_small(self.ground))
         while not self.proven and meter.running:
             self._stride = max(self._stride, BRIEF_STRIDE)

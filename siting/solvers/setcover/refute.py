@@ -4,14 +4,13 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.solvers.setcover.ground import Ground, Plan
-from siting.solvers.setcover.meter import SECOND, Meter
+from siting.solvers.setcover.meter import Meter
 from siting.solvers.setcover.set_bound import Relaxation
 from siting.solvers.setcover.set_cuts import CutFamily
 from siting.solvers.setcover.set_exact import decide_cover
 from siting.solvers.setcover.set_reduce import widest_sets
 
 MOST_CUT_ENTRIES = 5_000_000
-OUTRIGHT_WORK = 0.025 * SECOND  # what needs more is left to the search and the relaxation
 
 
 def with_cuts(
@@ -31,7 +30,7 @@ def with_cuts(
 
 def outright(ground: Ground, units: int, radius: float, meter: Meter) -> tuple[int, Plan | None]:
     """As `refute`, on every row at once. The cover is the smallest that branch and cut finds."""
-    rows, meter = np.flatnonzero(ground.standing > radius), meter.part(OUTRIGHT_WORK)
+    rows = np.flatnonzero(ground.standing > radius)
     if not len(rows) or not (listed := ground.sets(rows, radius, meter)):
         return 0, None
     needed, chosen = decide_cover(listed[0], units, meter)

@@ -48,7 +48,7 @@ def _independent_rows(sets: csr_array) -> list[Ints]:
 def _fewest(rows: csr_array, most: int, meter: Meter) -> tuple[int, Ints | None]:
     from siting.solvers.highs import Program
 
-    root_work, check_work = 2e6 + 1e4 * rows.nnz, 3e6 + 200 * rows.nnz
+    root_work, check_work = 2e6 + 1e4 * rows.nnz, 200 * rows.nnz + min(3e6, 2e5 + 300 * rows.nnz)
     if rows.nnz > MOST_ENTRIES or meter.left < root_work:
         return 1, None
     program = Program(np.ones(rows.shape[1]))
