@@ -1,6 +1,6 @@
 """Where on Earth points lie, from a list of towns (GeoNames, CC BY 4.0)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -9,14 +9,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from siting.model.arrays import Bools, Floats, Ints
+from siting.model.places import Sites
 from siting.model.quantities import EARTH_RADIUS_M
+from siting.model.sphere import compass, lonlat_of, unit_vectors
 
 TOWNS_FILE = Path(__file__).with_name("towns.csv")
 SIZEABLE_THOUSANDS = 15
 AMONG_TOWNS_M = 25_000
 REMOTE_M = 150_000
-_COMPASS = ["north", "north-east", "east", "south-east"]
-_COMPASS += ["south", "south-west", "west", "north-west"]
+NEARBY_DEGREES = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +52,6 @@ def _towns() -> _Towns:
     return _Towns(table, lonlat, vectors, table["thousands"].to_numpy())
 
 
-def unit_vectors(lonlat: Floats) -> Floats:
-    lon, lat = np.radians(lonlat).T
-    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
-
-
 def metres_from(point: Floats, lonlat: Floats) -> Floats:
     return _metres(np.einsum("...j,j", unit_vectors(lonlat), unit_vectors(point)))
 
@@ -80,8 +76,7 @@ def sample(lonlat: Floats, count: int, where: Bools | None = None) -> Floats:
 
 def middle(lonlat: Floats) -> Floats:
     """A median position, right across the 180th meridian too."""
-    x, y, z = np.median(unit_vectors(lonlat), axis=0)
-    return np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+    return lonlat_of(np.median(unit_vectors(lonlat), axis=0))
 
 
 def bounding_box(lonlat: Floats) -> tuple[float, float, float, float]:
@@ -93,6 +88,17 @@ def bounding_box(lonlat: Floats) -> tuple[float, float, float, float]:
         if from_east - from_west > 360 - (east - west):
             west, east = from_east, from_west
     return float(west), float(lat.min()), float(east), float(lat.max())
+
+
+def towns_near(bbox: tuple[float, float, float, float]) -> Sites:
+    """The listed towns in or just outside a `bounding_box`, the largest first."""
+    west, south, east, north = bbox
+    towns, width = _towns(), east - west + 360 * (west > east)
+    lon, lat = towns.lonlat.T
+    near = (lon - west + NEARBY_DEGREES) % 360 <= width + 2 * NEARBY_DEGREES
+    near &= (lat >= south - NEARBY_DEGREES) & (lat <= north + NEARBY_DEGREES)
+    named = tuple(towns.table["name"].filter(near).to_pylist())
+    return replace(Sites.at(towns.lonlat[near]), names=named)
 
 
 def in_words(lonlat: Floats) -> str:
@@ -113,11 +119,8 @@ def in_words(lonlat: Floats) -> str:
     name = f"{towns.cell('name', town)}, {towns.cell('country', town)}"
     if near.any():
         return f"around {name}"
-    east = (centre[0] - float(towns.cell("lon", town)) + 180) % 360 - 180
-    north = centre[1] - float(towns.cell("lat", town))
-    bearing = np.degrees(np.arctan2(east * np.cos(np.radians(centre[1])), north))
     kilometres = round(metres[town] / 10_000) * 10
-    return f"about {kilometres:,} km {_COMPASS[round(bearing / 45) % 8]} of {name}"
+    return f"about {kilometres:,} km {compass(towns.lonlat[town], centre)} of {name}"
 
 
 def _with_article(country: str) -> str:

@@ -55,7 +55,7 @@ def read_matrix(reader: Reader, demand: Demand, files: Sequence[SiteFile]) -> Tr
     used = (site >= 0) & (accident >= 0)
     if not used.any():
         raise InputError(f"--matrix: {rows.name} has no row for the sites and accidents in use.")
-    ids = tuple(site_ids.to_pylist()), tuple(accident_ids.to_pylist())
+    ids = tuple(site_ids.to_pylist()), accident_ids
     return TravelTable(unit, *ids, site[used], accident[used], cost[used])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from siting.inputs import earth
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
+from siting.model.sphere import unit_vectors
 
 SPREADS = 8  # a point is far beyond this many times the spread ...
 LEAST_FAR_M = 300_000  # ... and never nearer than this
@@ -58,5 +59,5 @@ def _in_company(lonlat: Floats) -> Bools:
         return np.zeros(len(lonlat), bool)
     from scipy.spatial import KDTree
 
-    chords, _ = KDTree(earth.unit_vectors(places)).query(earth.unit_vectors(lonlat), [COMPANY])
+    chords, _ = KDTree(unit_vectors(places)).query(unit_vectors(lonlat), [COMPANY])
     return whole & (chords[:, 0] * EARTH_RADIUS_M <= COMPANY_M)

@@ -16,6 +16,7 @@ from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError
 from siting.model.places import Sites
 from siting.model.scenario import MOST_UNITS
+from siting.model.sphere import unit_vectors
 
 MOST_CANDIDATES = 2_000_000
 FAR_M = 100_000
@@ -73,7 +74,7 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
 
 def distance_notices(file: SiteFile, accidents: Floats) -> list[str]:
     """Speak up about sites that lie far from all the accidents."""
-    vectors = earth.unit_vectors(earth.sample(accidents, 2_000))
+    vectors = unit_vectors(earth.sample(accidents, 2_000))
     lonlat = earth.sample(file.sites.lonlat, 300)
     away_m, mirrored_m = (earth.nearest(vectors, way)[1] for way in (lonlat, lonlat[:, ::-1]))
     far = away_m > FAR_M

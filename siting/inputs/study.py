@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from siting.inputs.accidents import read_accidents
+from siting.inputs.earth import towns_near
 from siting.inputs.formats.encodings import is_encoding
 from siting.inputs.reader import Reader
 from siting.inputs.sites import SiteFile, distance_notices, read_sites
@@ -84,6 +85,7 @@ def read_study(
         area,
         roads,
         matrix,
+        towns_near(demand.intake.bbox),
     )
 
 

@@ -9,6 +9,7 @@ from siting.model.arrays import Floats, Ints
 from siting.model.places import Accidents, Sites
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     import shapely
 
     from siting.model.network import RoadNetwork
@@ -56,7 +57,7 @@ class TravelTable:
 
     unit: str  # "m" or "min"
     site_ids: tuple[str, ...]
-    accident_ids: tuple[str, ...]
+    accident_ids: pa.Array
     site: Ints  # into `site_ids`
     accident: Ints  # into `accident_ids`
     cost: Floats
@@ -79,3 +80,4 @@ class Study:
     area: shapely.Geometry | None = None  # in degrees
     roads: RoadNetwork | None = None
     matrix: TravelTable | None = None
+    towns: Sites = field(default_factory=Sites.at)  # in and near the accidents' box, largest first

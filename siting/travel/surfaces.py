@@ -11,6 +11,7 @@ from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Floats
 from siting.model.errors import InputError
 from siting.model.quantities import EARTH_RADIUS_M
+from siting.model.sphere import lonlat_of
 
 TRUE_TO_SCALE = 0.005  # national grids and UTM zones are within this; Web Mercator is not
 WORST_SCALE_ERROR = 0.03
@@ -29,8 +30,7 @@ class Sphere:
 
     def lonlat(self, xyz: Floats) -> Floats:
         """The position below or above each point."""
-        x, y, z = xyz.T
-        return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+        return lonlat_of(xyz)
 
     def length_m(self, chord_m: Any) -> Any:
         """The distance along the surface between points `chord_m` apart."""

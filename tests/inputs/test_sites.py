@@ -78,7 +78,7 @@ def test_a_travel_table_joins_by_text_and_row_number(accidents, options, column,
     matrix = study.matrix
     assert study.candidates.ids == ("2", "3")
     assert [matrix.site_ids[site] for site in matrix.site] == ["2", "3"]
-    assert [matrix.accident_ids[accident] for accident in matrix.accident] == ["1", "01"]
+    assert matrix.accident_ids.take(matrix.accident).to_pylist() == ["1", "01"]
     assert (matrix.unit, matrix.cost.tolist()) == (unit, pytest.approx(costs))
 
 

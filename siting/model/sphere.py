@@ -1,0 +1,26 @@
+"""Positions as directions from the Earth's centre."""
+
+import numpy as np
+
+from siting.model.arrays import Floats
+
+_COMPASS = "north north-east east south-east south south-west west north-west"
+
+
+def unit_vectors(lonlat: Floats) -> Floats:
+    lon, lat = np.radians(lonlat).T
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def lonlat_of(xyz: Floats) -> Floats:
+    """The position below or above a point in space."""
+    x, y, z = xyz.T
+    return np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1))
+
+
+def compass(start: Floats, end: Floats) -> str:
+    """The way to set out from one position to another, such as "north-east"."""
+    (lon, lat), (end_lon, end_lat) = np.radians([start, end])
+    east = np.cos(end_lat) * np.sin(end_lon - lon)
+    north = np.cos(lat) * np.sin(end_lat) - np.sin(lat) * np.cos(end_lat) * np.cos(end_lon - lon)
+    return _COMPASS.split()[round(np.degrees(np.arctan2(east, north)) / 45) % 8]
