@@ -11,7 +11,7 @@ import pytest
 import siting
 from siting.model.places import Groups
 from siting.model.scenario import Scenario
-from siting.planning.limits import listed, solve, terms
+from siting.planning.limits import discs, listed, rows, solve, terms
 from siting.planning.planner import make_plan
 from tests.builders import haversine_m, study_of
 
@@ -170,14 +170,14 @@ def test_the_search_and_the_prices_alone_are_sound(case, monkeypatch):
     """As on inputs too large for an integer program, or for every candidate at once."""
     study = small_study(7, CASES[case])
     exact = planned(study, **CASES[case])
-    monkeypatch.setattr(solve, "MOST_EXACT_PAIRS", {False: 0, True: 0})
-    monkeypatch.setattr(solve, "TINY_PAIRS", 0)
+    monkeypatch.setattr(solve, "affordable_checks", lambda model: 0)
     searched = planned(study, **CASES[case])
     assert searched.met == exact.met
     if exact.met:
         assert searched.optimality.value == pytest.approx(exact.optimality.value)
     assert_bound_holds(searched, exact)
     monkeypatch.setattr(listed, "MOST_PAIRS", 10)
+    monkeypatch.setattr(rows, "MOST_MARKED_PAIRS", 0)
     monkeypatch.setattr(terms.Terms, "listed_per_row", 4)
     assert_bound_holds(planned(study, **CASES[case]), exact)
 
@@ -193,15 +193,54 @@ def test_the_search_and_the_prices_alone_are_sound(case, monkeypatch):
     ],
     ids=str,
 )
-def test_sites_anywhere_are_as_good_as_any_on_a_grid(options):
+def test_sites_anywhere_are_as_good_as_any_on_a_grid(options, monkeypatch):
+    """Both when every disc is listed, and as on inputs too large for that."""
     study = replace(small_study(1, options), candidates=None)
     grid = study_of([(0, 0)], candidates=np.mgrid[0:0.11:0.0137, 0:0.11:0.0137].reshape(2, -1).T)
-    anywhere = planned(study, **options)
     on_grid = planned(replace(study, candidates=grid.candidates), **options)
-    assert anywhere.met
-    assert_bound_holds(anywhere, on_grid)
-    sign = -1 if anywhere.optimality.objective == "covered" else 1
-    assert sign * anywhere.optimality.value <= sign * on_grid.optimality.value + 1e-9
+    listing = planned(study, **options)
+    monkeypatch.setattr(discs, "MOST_ROWS", 0)
+    searching = planned(study, **options)
+    assert listing.optimality.proven
+    assert_bound_holds(searching, listing)
+    for anywhere in listing, searching:
+        assert anywhere.met
+        assert_bound_holds(anywhere, on_grid)
+        sign = -1 if anywhere.optimality.objective == "covered" else 1
+        assert sign * anywhere.optimality.value <= sign * on_grid.optimality.value + 1e-9
+
+
+def test_a_target_out_of_reach_does_not_lower_the_bound(monkeypatch):
+    """No plan meets the target, so a bound over those that do would pass any plan as the best."""
+    lonlat = np.random.default_rng(3).uniform(0, 0.3, (60, 2))
+    study, options = study_of(lonlat, candidates=lonlat), {**RADIUS, "backup": 2, "units": 6}
+    best = planned(study, **options).optimality
+    monkeypatch.setattr(solve.Search, "run", lambda search, *_: search.best)
+    monkeypatch.setattr(solve, "solve_exactly", lambda *_: (None, np.inf))
+    greedy = planned(study, cover="99%", **options)
+    assert greedy.optimality.value < best.value <= greedy.optimality.bound
+    assert greedy.shortfall.impossible
+
+
+def test_accidents_on_one_spot_share_out_among_units_on_it():
+    result = planned(study_of([(0, 0)] * 25 + [(1, 0)]), radius="1km", capacity=4)
+    assert (result.new_units, result.optimality.proven, result.met) == (7 + 1, True, True)
+
+
+def test_when_every_candidate_covers_all_the_middle_one_is_taken():
+    line = [(step / 100, 0) for step in range(9)]
+    result = planned(study_of(line, candidates=line), radius="99km", capacity=9)
+    assert result.sites.lonlat.tolist() == [[0.04, 0]]
+
+
+def test_a_capacity_that_never_binds_costs_no_unit():
+    study = study_of(np.random.default_rng(0).uniform(0, 0.15, (450, 2)))
+    plain, loose = (
+        make_plan(Scenario.of([], {"radius": "5km"} | limit), study)
+        for limit in ({}, {"capacity": 450})
+    )
+    assert plain.optimality.proven
+    assert (loose.new_units, loose.optimality.proven) == (plain.new_units, True)
 
 
 @pytest.mark.parametrize(

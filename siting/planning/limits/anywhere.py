@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import vstack
-from scipy.spatial import KDTree
 
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
 from siting.planning.area import pull_inside
 from siting.planning.limits.cells import Cells
-from siting.planning.limits.terms import MOST_PAIRS, Terms
+from siting.planning.limits.discs import every_disc
+from siting.planning.limits.rows import MOST_PAIRS
+from siting.planning.limits.terms import Terms
 from siting.solvers.effort import Effort
 from siting.solvers.limits.model import Model
 from siting.solvers.limits.prices import Prices, improve, judge, verdict
@@ -25,27 +26,33 @@ FAVOURED_PAIRS = 500_000
 
 
 class Anywhere:
-    """A grid, the places that the bound favours, and places scattered round the best plan's."""
+    """A grid, the places that the bound favours, and places scattered round the best plan's.
 
-    complete = False
+    For a few accidents the grid is every disc that counts, and the pool is then complete.
+    """
 
     def __init__(self, terms: Terms, rng: np.random.Generator) -> None:
         assert isinstance(terms.travel, StraightLine)
         self.terms, self.travel, self.rng = terms, terms.travel, rng
-        self.favoured = np.empty((0, 2))
+        self.favoured, self.complete = np.empty((0, 2)), False
+        lonlat = terms.problem.study.accidents.lonlat[terms.rows.example]
         if terms.tolled:
             share = terms.weight / terms.weight.sum()
-            drawn = rng.choice(len(share), min(terms.median_pool_size // 2, 400), p=share)
-            drawn = np.append(drawn, rng.choice(len(share), 4 * (terms.most_units or 0), p=share))
-            self.grid = np.unique(terms.lonlat[drawn], axis=0)
+            count = min(terms.median_pool_size // 2, 400) + 4 * (terms.most_units or 0)
+            self.grid = np.unique(lonlat[rng.choice(len(share), count, p=share)], axis=0)
             spots = self.travel.surface.embed(self.grid)
-            self.spacing_m = min(2 * np.median(KDTree(spots).query(spots, [2])[0]), 1e5)
-            self.scattered = len(drawn)
+            apart_m = StraightLine(self.travel.surface).nearest(spots, spots, 2)[1][:, 1]
+            self.spacing_m, self.scattered = min(2 * float(np.median(apart_m)), 1e5), count
+        elif (discs := every_disc(terms, self.travel)) is not None:
+            self.grid, self.complete = np.concatenate([discs, lonlat]), True
         else:
             assert terms.problem.radius is not None
-            self.cells = Cells(self.travel, terms.spots, terms.problem.radius, MOST_PAIRS)
+            self.cells = Cells(self.travel, terms.spots, terms.problem.radius)
             self.grid, self.spacing_m = self.cells.lonlat, self.cells.radius_m / 4
             self.scattered = len(self.grid) // 8
+
+    def places(self, sites: Sites) -> Floats:
+        return sites.lonlat
 
     def sites(self, places: Floats) -> Sites:
         return Sites.at(places)
@@ -120,9 +127,8 @@ class Anywhere:
         order: Ints = np.argsort(-gains[existing:], kind="stable")
         sizes = np.diff(cells.pairs.indptr)
         self.favoured = cells.lonlat[order[sizes[order].cumsum() <= FAVOURED_PAIRS]]
-        dear = (gains[existing:] >= found.rate * (1 - stride / 2)) & cells.coarser_than(
-            FINEST_SLACK
-        )
+        dear = gains[existing:] >= found.rate * (1 - stride / 2)
+        dear &= cells.slack_m > FINEST_SLACK * cells.radius_m
         order = order[dear[order]]
         room = min(MOST_PAIRS - pairs.nnz, pairs.nnz / 2 + 100_000)
         if len(order := order[3 * sizes[order].cumsum() <= room]):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from siting.model.arrays import Floats
 from siting.model.measures import Service
 from siting.model.places import Sites
 from siting.model.result import Optimality, Shortfall
@@ -16,7 +17,7 @@ def explain_shortfall(
     problem, scenario = terms.problem, terms.scenario
     if meets_limits(scenario, problem.study.accidents, service):
         return None
-    total, target = terms.weight.sum(), scenario.target or 1.0
+    total, target = problem.weight.sum(), scenario.target or 1.0
     highest = 1.0
     if optimality.objective == "covered" and optimality.bound is not None:
         highest = optimality.bound
@@ -37,7 +38,7 @@ def explain_shortfall(
     return Shortfall(bool(reasons), highest if highest < 1 else None, out_of_reach, advice)
 
 
-def _most_credit(terms: Terms) -> np.ndarray:
+def _most_credit(terms: Terms) -> Floats:
     """Each accident's cover with a unit at every allowed site, or any number when they share."""
     problem, travel = terms.problem, terms.travel
     assert problem.candidates is not None and problem.radius is not None
@@ -49,7 +50,7 @@ def _most_credit(terms: Terms) -> np.ndarray:
     return np.where(new > 0, 1.0, credit) if terms.scenario.busy else credit
 
 
-def _out_of_reach(terms: Terms, possible: np.ndarray, target: float) -> list[str]:
+def _out_of_reach(terms: Terms, possible: Floats, target: float) -> list[str]:
     scenario, accidents = terms.scenario, terms.problem.study.accidents
     groups = accidents.groups if scenario.each else None
     codes = np.zeros(len(accidents), int) if groups is None else groups.codes
@@ -73,20 +74,15 @@ def _out_of_room(terms: Terms, sites: Sites, target: float) -> list[str]:
     scenario, accidents, candidates = (
         terms.scenario,
         terms.problem.study.accidents,
-        terms.problem.candidates,
+        terms.candidates,
     )
     if scenario.capacity is None:
         return []
     counted = accidents.weight > 0
     load, weight = loads(accidents)[counted], accidents.weight[counted]
     order = np.argsort(load / weight)
-    needed = float(
-        np.interp(
-            target * weight.sum(),
-            np.append(0, weight[order].cumsum()),
-            np.append(0, load[order].cumsum()),
-        )
-    )
+    weights, rooms = (np.append(0, of[order].cumsum()) for of in (weight, load))
+    needed = float(np.interp(target * weight.sum(), weights, rooms))
     if isinstance(scenario.capacity, float) and load.max() > scenario.capacity and target == 1:
         return [f"One accident has a load of {load.max():,g}; a unit takes {scenario.capacity:,g}."]
     if terms.most_units is None and candidates is None:

@@ -5,91 +5,71 @@ square's own. A bound over stretched squares therefore holds for sites anywhere.
 """
 
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from scipy.spatial import KDTree
 
-from siting.model.arrays import Bools, Floats, Ints
+from siting.model.arrays import Floats, Ints
+from siting.planning.limits.rows import MOST_PAIRS
+from siting.solvers.maxcover.heaviest import discs_around, quartered, whole_surface
 from siting.travel.straight import StraightLine
 
-_CORNERS = np.array(list(product((-1, 1), repeat=2)))
 FIRST_SLACK = 1 / 5  # of the radius
 
 
 class Cells:
-    """On the sphere the squares lie on the faces of a cube, seen from its middle."""
+    def __init__(self, travel: StraightLine, spots: Floats, radius: float) -> None:
+        from scipy.spatial import KDTree
 
-    def __init__(self, travel: StraightLine, spots: Floats, radius: float, most_pairs: int) -> None:
         self.travel, self.spots, self.radius = travel, spots, radius
         self.radius_m = (radius - travel.delay_min) / travel.per_m
-        tree, surface = KDTree(spots), travel.surface
-        sample = spots[:: len(spots) // 2000 + 1]
-        squares = self._everywhere(FIRST_SLACK * self.radius_m)
+        self.curvature = 1 / travel.surface.radius_m
+        tree, sample = KDTree(spots), spots[:: len(spots) // 2000 + 1]
+        tiles, half = whole_surface(spots, self.curvature)
         while True:
-            middles, slack_m = self._discs(squares)
-            reach = surface.chord_m(self.radius_m + slack_m) + 1e-3
+            middles, slack_m = self._discs(tiles, half)
+            reach = travel.surface.chord_m(self.radius_m + slack_m) + 1e-3
             useful = tree.query(middles)[0] <= reach
-            squares, middles, slack_m = squares[useful], middles[useful], slack_m[useful]
-            per_row = (
-                KDTree(middles).query_ball_point(sample, reach.max(), return_length=True).mean()
+            tiles, widest_m = tiles[useful], slack_m[useful].max()
+            per_row = KDTree(middles[useful]).query_ball_point(
+                sample, reach.max(), return_length=True
             )
-            fine = slack_m.max() <= FIRST_SLACK * self.radius_m
-            crowded = 3.5 * per_row * len(spots) > most_pairs or 4 * len(squares) > most_pairs / 30
-            if fine or (crowded and slack_m.max() < self.radius_m / 2):
+            crowded = max(3.5 * per_row.mean() * len(spots), 120 * len(tiles)) > MOST_PAIRS
+            if widest_m <= self.radius_m * (0.5 if crowded else FIRST_SLACK):
                 break
-            squares = _quartered(squares)
-        self.squares = squares
+            tiles, half = quartered(tiles, half), half / 2
+        self.tiles, self.half = tiles, np.full(len(tiles), half)
 
     @cached_property
     def pairs(self) -> csr_array:
         """The squares by the accidents that they reach."""
-        return self._pairs(self.squares)
+        return self._pairs(self.tiles, self.half)
 
     @property
     def lonlat(self) -> Floats:
-        return self.travel.surface.lonlat(self.squares[:, 0])
+        return self.travel.surface.lonlat(self.tiles[:, 0])
+
+    @property
+    def slack_m(self) -> Floats:
+        return self._discs(self.tiles, self.half)[1]
 
     def split(self, which: Ints) -> None:
-        stay = np.ones(len(self.squares), bool)
+        stay = np.ones(len(self.tiles), bool)
         stay[which] = False
-        quarters = _quartered(self.squares[which])
-        self.pairs = vstack([self.pairs[stay], self._pairs(quarters)], "csr")
-        self.squares = np.concatenate([self.squares[stay], quarters])
+        tiles, half = quartered(self.tiles[which], self.half[which]), self.half[which].repeat(4) / 2
+        self.pairs = vstack([self.pairs[stay], self._pairs(tiles, half)], "csr")
+        self.tiles = np.concatenate([self.tiles[stay], tiles])
+        self.half = np.append(self.half[stay], half)
 
-    def coarser_than(self, share: float) -> Bools:
-        return self._discs(self.squares)[1] > share * self.radius_m
-
-    def _everywhere(self, slack_m: float) -> Floats:
-        """Squares as a middle and two half sides. No site gains by leaving the accidents' box."""
-        if np.isinf(self.travel.surface.radius_m):
-            low, high = self.spots.min(axis=0), self.spots.max(axis=0)
-            half = slack_m / 1.42 * 2 ** np.ceil(np.log2(max((high - low).max() / slack_m, 1)))
-            return np.array([[(low + high) / 2, (half, 0, 0), (0, half, 0)]])
-        axes = np.linalg.qr(self.spots[:1].T, "complete")[0].T
-        faces = product((-1, 1), range(3))
-        return np.array([(side * axes[at], axes[at - 1], axes[at - 2]) for side, at in faces])
-
-    def _discs(self, squares: Floats) -> tuple[Floats, Floats]:
+    def _discs(self, tiles: Floats, half: Floats | float) -> tuple[Floats, Floats]:
         """Each square's middle on the surface, and the metres to its farthest corner."""
-        points = squares[:, :1] + np.vstack([(0, 0), _CORNERS]) @ squares[:, 1:]
-        surface = self.travel.surface
-        if np.isfinite(surface.radius_m):
-            points *= surface.radius_m / np.linalg.norm(points, axis=2, keepdims=True)
-        chords = np.linalg.norm(points[:, 1:] - points[:, :1], axis=2).max(axis=1)
-        return points[:, 0], surface.length_m(chords) + 1e-3
+        middles, chords_m = discs_around(tiles, half, self.curvature)
+        return middles, self.travel.surface.length_m(chords_m)
 
-    def _pairs(self, squares: Floats) -> csr_array:
-        middles, slack_m = self._discs(squares)
+    def _pairs(self, tiles: Floats, half: Floats) -> csr_array:
+        middles, slack_m = self._discs(tiles, half)
         limit = self.radius + slack_m * self.travel.per_m
         near = self.travel.within(self.spots, middles, limit.max())
         near.data = near.data <= limit.repeat(np.diff(near.indptr))
         near.eliminate_zeros()
         return near
-
-
-def _quartered(squares: Floats) -> Floats:
-    quarters = (squares * [[1], [0.5], [0.5]]).repeat(4, axis=0)
-    quarters[:, 0] += (_CORNERS @ squares[:, 1:] / 2).reshape(-1, 3)
-    return quarters

@@ -6,82 +6,110 @@ from siting.model.arrays import Ints
 from siting.model.places import Sites
 from siting.planning.limits.terms import Terms
 from siting.solvers.effort import Effort
-from siting.solvers.limits.ledgers import Ledger, ledger_for, standing
 from siting.solvers.limits.model import Model
+from siting.solvers.limits.search import ledger_for
 
 MOST_OPTIONS = 200
+MOST_SAMPLED, MOST_SAMPLED_NEAR = 100_000, 1000  # accidents to judge travel by: in all, of a site
 TRIES = 4
 TIDY_WORK = 4e9
 
 
 def finish(terms: Terms, model: Model, new: Sites, units: Ints, effort: Effort) -> Ints:
-    ledger, existing = ledger_for(model, units), model.means.existing
-    spots = terms.travel.locate_sites(terms.existing + new)
+    """`new` are the model's sites after the existing ones."""
+    plan = _Finishing(terms, model, new, units)
+    if model.means.moving:
+        plan.undo_needless_moves()
+    if terms.scenario.site_cost:
+        for site in sorted(plan.placed, key=lambda site: -model.cost[site]):
+            plan.exchange(site, None)
+    plan.add_spare_units()
+    if not terms.tolled:
+        plan.shorten_travel(effort)
+    return plan.ledger.units
 
-    def exchanged(closing: int, opening: int | None) -> Ledger | None:
-        trial = ledger.fork()
+
+class _Finishing:
+    def __init__(self, terms: Terms, model: Model, new: Sites, units: Ints) -> None:
+        self.terms, self.model, self.travel = terms, model, terms.travel
+        self.ledger, self.existing = ledger_for(model, units), model.means.existing
+        self.site_spots = terms.travel.locate_sites(terms.existing + new)
+        self.evenly = np.ones(len(self.ledger.earned))
+        rows, some = terms.rows, slice(None, None, len(terms.rows.row) // MOST_SAMPLED + 1)
+        self.spots = terms.problem.spots[rows.accident[some]]
+        self.weight, self.row = rows.weight[some], rows.row[some]
+
+    @property
+    def placed(self) -> Ints:
+        return self.existing + np.flatnonzero(self.ledger.units[self.existing :])
+
+    def exchange(self, closing: int, opening: int | None) -> bool:
+        """Close a unit and open another, unless that makes the plan worse."""
+        trial = self.ledger.fork()
         trial.change(closing, -1)
         if opening is not None:
             trial.change(opening, 1)
-        ledger.work = trial.work
-        (lacks, score), (lacked, before) = standing(trial), standing(ledger)
-        return trial if lacks <= lacked and score >= before - 1e-12 * abs(before) else None
+        self.ledger.work, (met, score) = trial.work, self.ledger.rank
+        if as_good := trial.rank[0] >= met and trial.rank[1] >= score - 1e-12 * abs(score):
+            self.ledger = trial
+        return as_good
 
-    def placed() -> list[int]:
-        return (existing + np.flatnonzero(ledger.units[existing:])).tolist()
+    def undo_needless_moves(self) -> None:
+        model = self.model
+        for home in np.flatnonzero(self.ledger.units[: self.existing] == 0).tolist():
+            if model.spent(self.ledger.units) < (model.means.budget or 0):
+                self.ledger.change(home, 1)
+                continue
+            sites, reached = self.placed, np.zeros(len(self.ledger.worth))
+            reached[model.rows_at(home)] = self.ledger.worth[model.rows_at(home)]
+            nearest = sites[np.argsort(-model.gains(reached, sites))[:TRIES]]
+            least_missed = sites[np.argsort(self.ledger.losses(sites, self.evenly))[:TRIES]]
+            any(self.exchange(site, home) for site in dict.fromkeys([*nearest, *least_missed]))
 
-    for home in np.flatnonzero(ledger.units[:existing] == 0).tolist() if model.means.moving else ():
-        if model.spent(ledger.units) < (model.means.budget or 0):
-            ledger.change(home, 1)
-            continue
-        sites = np.array(placed(), int)
-        least_missed = sites[np.argsort(model.gains(ledger.stakes, sites))[:TRIES]]
-        nearest = sites[
-            np.argsort(
-                -model.gains(
-                    np.isin(np.arange(len(terms.spots)), model.rows_at(home)) * ledger.stakes, sites
-                )
-            )[:TRIES]
-        ]
-        ledger = next(
-            filter(None, (exchanged(site, home) for site in [*nearest, *least_missed])), ledger
-        )
-    if terms.scenario.site_cost:
-        for site in sorted(placed(), key=lambda site: -model.cost[site]):
-            ledger = exchanged(site, None) or ledger
-    while ledger.units.sum() < (terms.most_units or 0):  # asked for, though they add nothing
-        travel = terms.travel.nearest(spots[ledger.units > 0], terms.spots)[1][:, 0]
-        free = existing + np.flatnonzero((ledger.units < model.copies)[existing:])
-        if not len(free):
-            break
-        worst = terms.spots[[np.argmax(np.minimum(travel, 1e12) * terms.weight)]]
-        ledger.change(free[terms.travel.table(spots[free], worst).argmin()], 1)
+    def add_spare_units(self) -> None:
+        """Those that were asked for, though they add nothing, go by the worst-served accidents."""
+        units, existing = self.ledger.units, self.existing
+        while units.sum() < (self.terms.most_units or 0):
+            if not len(free := existing + np.flatnonzero((units < self.model.copies)[existing:])):
+                return
+            travel = self.travel.nearest(self.site_spots[units > 0], self.spots)[1][:, 0]
+            worst = self.spots[[np.argmax(np.minimum(travel, 1e12) * self.weight)]]
+            nearest = self.travel.nearest(self.site_spots[free], worst)[0].item()
+            self.ledger.change(free[nearest], 1)
 
-    for site in [] if terms.tolled else placed() * 3:
-        if ledger.work > TIDY_WORK or effort.expired:
-            break
-        if ledger.units[site] and len(model.rows_at(site)):
-            options = _nearer(terms, ledger, spots, site)
-            if better := next(filter(None, (exchanged(site, option) for option in options)), None):
-                ledger = better
-    return ledger.units
+    def shorten_travel(self, effort: Effort) -> None:
+        for _ in range(3):
+            before = self.ledger.units
+            for site in self.placed:
+                if self.ledger.work > TIDY_WORK or effort.expired:
+                    return
+                any(self.exchange(site, option) for option in self._nearer(site))
+            if self.ledger.units is before:
+                return
 
+    def _nearer(self, site: int) -> Ints:
+        """Sites that may do this one's job with less travel, the best first."""
+        model, without, rows = self.model, self.ledger.fork(), self.model.rows_at(site)
+        if not len(rows):
+            return rows
+        without.change(site, -1)
+        options = model.sites_at(rows[without.offers(rows).argmax()])
+        free = (options >= self.existing) & (self.ledger.units[options] < model.copies[options])
+        options = np.append(site, options[free & (model.cost[options] <= model.cost[site])])
+        gains = without.gains(options, self.evenly)
+        options = options[gains >= gains[0] * (0.9 if model.needs.assigned else 1 - 1e-9)]
+        self.ledger.work = without.work
+        if len(options) == 1:
+            return options[1:]
+        options = options[:: len(options) // MOST_OPTIONS + 1]
 
-def _nearer(terms: Terms, ledger: Ledger, spots: np.ndarray, site: int) -> Ints:
-    """Sites that may do this one's job with less travel, the best first."""
-    model, rows, without = ledger.model, ledger.model.rows_at(site), ledger.fork()
-    without.change(site, -1)
-    offers = without.offers
-    options = model.sites_at(rows[offers[rows].argmax()])
-    free = (options >= model.means.existing) & (ledger.units < model.copies)[options]
-    options = options[free & (model.cost[options] <= model.cost[site])]
-    needed = model.gains(offers, np.array([site]))[0] * (0.9 if model.needs.assigned else 1 - 1e-9)
-    options = options[model.gains(offers, options) >= needed]
-    options = np.append(site, options[:: len(options) // MOST_OPTIONS + 1])
-    rows = rows[:: len(rows) // 2000 + 1]
-    travel = terms.travel.table(spots[options], terms.spots[rows])
-    others = terms.travel.nearest(spots[without.units > 0], terms.spots[rows])[1]
-    total = (np.minimum(np.minimum(travel, others), 1e12) * terms.weight[rows, None]).sum(axis=0)
-    ledger.work = without.work + 20 * travel.size + 30 * len(offers)
-    order = np.argsort(total, kind="stable")
-    return options[order[total[order] < total[0] * (1 - 1e-6)][:TRIES]]
+        reached = np.zeros(len(without.worth), bool)
+        reached[rows] = True
+        near = np.flatnonzero(reached[self.row])
+        near = near[:: len(near) // MOST_SAMPLED_NEAR + 1]
+        travel = self.travel.table(self.site_spots[options], self.spots[near])
+        others = self.travel.nearest(self.site_spots[without.units > 0], self.spots[near])[1]
+        total = self.weight[near] @ np.minimum(np.minimum(travel, others), 1e12)
+        self.ledger.work += 20 * travel.size + 3 * len(self.row)
+        order = np.argsort(total, kind="stable")
+        return options[order[total[order] < total[0] * (1 - 1e-6)][:TRIES]]

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
 from siting.model.arrays import Bools
 from siting.model.measures import Service
@@ -16,6 +14,7 @@ from siting.planning.limits.terms import Terms
 from siting.planning.measure import share_within
 from siting.planning.problem import Solution
 from siting.planning.service import serve_within_limits
+from siting.solvers.limits.ledger import Rank
 from siting.travel.surfaces import Sphere
 
 PROOF = 1e-7  # the relative gap that the solvers' arithmetic can leave
@@ -26,44 +25,40 @@ class Outcome:
     stays: Bools  # of the existing units
     new: Sites
     service: Service
-    shortfall: float
-    score: float
+    rank: Rank
 
     @property
-    def rank(self) -> tuple[float, float]:
-        return -self.shortfall, self.score
+    def short(self) -> bool:
+        return self.rank[0] < 0
+
+    @property
+    def score(self) -> float:
+        return self.rank[1]
 
 
-def measured(terms: Terms, chosen: tuple[Bools, Sites]) -> Outcome:
-    problem, needs, (stays, new) = terms.problem, terms.needs, chosen
+def measured(terms: Terms, stays: Bools, new: Sites) -> Outcome:
+    problem, needs, rows = terms.problem, terms.needs, terms.rows
     new = new.take(in_reading_order(new.lonlat))
     sites = terms.existing.take(stays) + new
     service = serve_within_limits(
         terms.scenario, terms.travel, sites, problem.study.accidents, problem.spots
     )
-    rows = service.take(terms.accident_of_row)
-    if terms.tolled or problem.radius is None:
-        score = (needs.worth - terms.weight * rows.travel)[rows.site >= 0].sum()
-        return Outcome(stays, new, service, 0.0, float(score))
-    credit = rows.cover(problem.radius)
+    if terms.tolled:
+        served = service.site >= 0
+        toll = terms.weight * rows.means(np.where(served, service.travel, 0))
+        return Outcome(stays, new, service, (0, (needs.worth * rows.means(served) - toll).sum()))
+    assert problem.radius is not None
+    earned = needs.by_group(rows.means(service.cover(problem.radius)))
     if terms.means.budget is not None:
-        score = (needs.worth * credit).sum()
+        score = earned.sum()
     else:
         score = (~stays).sum() - len(new) if new.cost is None else -new.cost.sum()
-    return Outcome(
-        stays, new, service, float(needs.shortfalls(needs.by_group(credit)).sum()), float(score)
-    )
+    return Outcome(stays, new, service, (-needs.shortfalls(earned).sum(), float(score)))
 
 
 def as_solution(terms: Terms, best: Outcome, bound: float, ceiling: float) -> Solution:
     """`bound` is a score that no plan beats; `ceiling` is for `explain_shortfall`."""
     closed = np.flatnonzero(~best.stays)
-    moves: tuple[tuple[int, int], ...] = ()
-    if terms.means.moving and len(closed):
-        ends = (Sphere().embed(sites.lonlat) for sites in (terms.existing.take(closed), best.new))
-        moves = tuple(
-            zip(*(of.tolist() for of in linear_sum_assignment(cdist(*ends))), strict=True)
-        )
     optimality = _optimality(terms, best, bound)
     sites = terms.existing.take(best.stays) + best.new
     return Solution(
@@ -72,8 +67,17 @@ def as_solution(terms: Terms, best: Outcome, bound: float, ceiling: float) -> So
         Choice("radius" if terms.means.budget is None else "given"),
         shortfall=explain_shortfall(terms, sites, best.service, optimality, ceiling),
         closed=tuple(closed.tolist()),
-        moves=moves,
+        moves=_moves(terms.existing.take(closed), best.new) if terms.means.moving else (),
     )
+
+
+def _moves(origins: Sites, destinations: Sites) -> tuple[tuple[int, int], ...]:
+    """Which unit goes where, for the shortest way in all."""
+    from scipy.optimize import linear_sum_assignment
+
+    start, end = (Sphere().embed(sites.lonlat) for sites in (origins, destinations))
+    origin, destination = linear_sum_assignment(np.linalg.norm(start[:, None] - end, axis=2))
+    return tuple(zip(origin.tolist(), destination.tolist(), strict=True))
 
 
 def _optimality(terms: Terms, best: Outcome, bound: float) -> Optimality:
@@ -91,7 +95,7 @@ def _optimality(terms: Terms, best: Outcome, bound: float) -> Optimality:
         objective = "covered"
         value = share_within(service.travel, problem.weight, problem.radius, service.credit)
         gap = min(gap / problem.weight.sum(), 1 - value)
-    proven = bool(abs(gap) <= PROOF * value) and not (best.shortfall and terms.means.budget is None)
+    proven = bool(abs(gap) <= PROOF * value) and not (best.short and terms.means.budget is None)
     among = problem.among if terms.opens else "existing units"
     if terms.tolled and np.isinf(bound):
         return Optimality(objective, value, None, False, among)

@@ -1,34 +1,32 @@
 """The `cover` and `median` methods under real-life limits."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from siting.model.arrays import Bools, Ints
-from siting.model.places import Sites
-from siting.planning.limits.anywhere import Anywhere
+from siting.model.arrays import Ints
+from siting.planning.limits.bound import Bound
 from siting.planning.limits.finish import finish
 from siting.planning.limits.listed import Listed
 from siting.planning.limits.outcome import Outcome, as_solution, measured
+from siting.planning.limits.schedule import PASSES, WARM, default_work
 from siting.planning.limits.terms import Terms
+from siting.planning.limits.unlimited import without_the_limit
 from siting.planning.problem import Problem, Solution
-from siting.solvers.limits.exact import solve_exactly
+from siting.solvers.limits.exact import affordable_checks, solve_exactly
+from siting.solvers.limits.ledger import Rank
 from siting.solvers.limits.model import Model
-from siting.solvers.limits.prices import Prices, first_prices, judge
-from siting.solvers.limits.search import Search
+from siting.solvers.limits.prices import Prices, first_prices, judge, rounds
+from siting.solvers.limits.reduce import contenders, fewer_rows, fewer_sites
+from siting.solvers.limits.search import Search, ledger_for
 
-# Each pass of the search: its share of the work, and its heat at the start and at the end.
-PASSES = (
-    (0.3, (0.03, 0.002)),
-    (0.25, (0.03, 0.002)),
-    (0.15, (0.004, 5e-4)),
-    (0.1, (1e-3, 1e-4)),
-    (0.1, (3e-4, 1e-5)),
-)
-MOST_EXACT_PAIRS = {False: 600_000, True: 25_000}  # by whether rows are assigned
-EXACT_WORK = {False: 30_000_000, True: 200_000}  # pairs times the checks that HiGHS makes
-TINY_PAIRS = 300  # the integer program alone settles these at once
+FEW_PAIRS = 5000  # the integer program settles these sooner than the search
+RUNNERS_UP = 200
+
+_rank = attrgetter("rank")
 
 
 def solve(problem: Problem) -> Solution:
@@ -37,181 +35,214 @@ def solve(problem: Problem) -> Solution:
 
 class _Job:
     def __init__(self, problem: Problem) -> None:
-        self.terms, self.effort = Terms(problem), problem.effort
-        self.rng = np.random.default_rng(problem.effort.seed)
-        candidates = problem.candidates if self.terms.opens else Sites.at()
-        self.ground: Any = (
-            Anywhere(self.terms, self.rng)
-            if candidates is None
-            else Listed(self.terms, candidates, self.rng)
-        )
-        self.places: np.ndarray  # rows of the candidates, or positions
+        self.terms = terms = Terms(problem)
+        self.effort, self.rng = problem.effort, np.random.default_rng(problem.effort.seed)
+        self.ground: Any
+        if terms.candidates is None:
+            from siting.planning.limits.anywhere import Anywhere
+
+            self.ground = Anywhere(terms, self.rng)
+        else:
+            self.ground = Listed(terms, terms.candidates, self.rng)
+        self.places: np.ndarray  # of the model's new sites: rows of the candidates, or positions
         self.model: Model
         self.places, self.model = self.ground.pool(None, 1.0)
-        self.bound, self.ceiling = np.inf, np.inf
-        rows = len(self.terms.spots)
-        self.work = 1e9 * (min(0.03 + rows**2 / 2500, 12) + min(rows / 2500, 45))
-        if self.terms.tolled and not self.ground.complete:
-            self.work *= 0.6  # each pass also pairs every accident with a new pool
+        self.bound = Bound(terms, self.model, self.ground.complete)
+        self.ceiling = np.inf  # no plan that meets the target covers more
+        self.tried_exactly = terms.needs.indivisible  # that program is worth one go, at the end
+        self.search = self._search_from(np.ones(len(terms.existing), np.int32))
+        if terms.means.budget is None and self.search.best.rank[0]:
+            self._settle_for_less()
+        self.work = default_work(terms, self.model, self.ground.complete, self.search.best.units)
 
     def run(self) -> Solution:
-        terms, start = self.terms, np.arange(len(self.model.cost)) < self.model.means.existing
-        self.search = Search(self.model, start.astype(np.int32), self.rng, self.effort.part(0.05))
-        if terms.means.budget is None and self.search.best.shortfall:
-            self._settle_for_less()
-        prices = self._first_bounds()
-        tiny = self.ground.complete and self.model.pairs.nnz <= TINY_PAIRS
-        for done, (share, heat) in enumerate(() if tiny else PASSES):
-            if self._proven(self.search.best.rank) or self.effort.expired:
-                break
-            self._report()
-            shares_left = sum(left for left, _ in PASSES[done:])
-            self._restart(self.search.best.units, 2.0**done, 0.8 * share / shares_left)
-            self.search.weigh_groups(prices.group)
-            self.search.run(share * self.work, heat, self._enough())
-        best = self._whole(measured(terms, self._finished(self.search.best.units)))
-        if self.ground.complete and not self._proven(best.rank) and not self.effort.expired:
-            best = self._exactly(best, prices)
-        if best.shortfall and len(terms.needs.wanted) > 1 and terms.means.budget is not None:
+        terms = self.terms
+        if terms.means.budget is None and not terms.means.moving and self.search.best.rank[1] < 0:
+            self.bound.tighten(-terms.cheapest)  # today's units fall short
+        if terms.needs.load is not None and not terms.tolled:
+            self.bound.tighten(terms.bound_by_room())
+        if not terms.needs.assigned:
+            self._try_exactly(None)
+        prices = None if self._done else self._first_bounds()
+        if prices:
+            self._passes(prices)
+        best = self._with_whole_loads(self._finished(self.search.best.units))
+        if (units := self._exactly(prices, best.rank, np.inf, 1.0)) is not None:
+            polished = self._measured if terms.needs.indivisible else self._finished
+            best = max(best, polished(units), key=_rank)
+        if best.short and len(terms.needs.share) > 1 and terms.means.budget is not None:
             # That bound is for plans that give each group its share, and this one does not.
-            self.ceiling, self.bound = self.bound, self._bound_without_groups()
-        return as_solution(terms, best, self._rounded(self.bound), self.ceiling)
+            self.ceiling = self.bound.value
+            self._bound_without_groups()
+        return as_solution(terms, best, self.bound.value, self.ceiling)
 
-    def _first_bounds(self) -> Prices:
-        """Tighten the bound, with a short search between rounds in case that settles it."""
-        model, search = self.model, self.search
-        if model.needs.tolled:
-            search.run(0.05 * self.work, PASSES[0][1], np.inf)
-        prices = first_prices(model, search.ledger.offers if model.needs.tolled else None)
-        if model.means.budget is None and not model.means.moving and search.best.score < 0:
-            self.bound = -self.terms.cheapest  # today's units fall short
-        if model.needs.load is not None and not model.needs.tolled:
-            self.bound = min(self.bound, self.terms.bound_by_room(prices))
-            search.run(0.05 * self.work, PASSES[0][1], self._enough())
-        rounds = self.ground.bounds(model, prices, self.effort.part(0.35))
-        while not self._proven(search.best.rank) and (found := next(rounds, None)):
-            self.bound, prices = min(self.bound, found[0]), found[1]
-            self._report()
-            search.weigh_groups(prices.group)
-            search.run(0.02 * self.work, PASSES[0][1], self._enough())
-        return prices
+    @property
+    def _done(self) -> bool:
+        return self.bound.proves(self.search.best.rank)
+
+    def _search_from(self, units: Ints) -> Search:
+        """`units` are those of the first sites."""
+        units = np.pad(units, (0, len(self.model.cost) - len(units)))
+        return Search(fewer_rows(self.model), units, self.rng, self.effort)
+
+    def _search_briefly(self, share: float) -> None:
+        self._report()
+        self.search.run(share * self.work, WARM, self.bound.enough, self.effort.part(share))
 
     def _settle_for_less(self) -> None:
         """Even every useful site misses the target, so ask for what they reach."""
-        terms, ledger = self.terms, self.search.ledger
+        terms, needs = self.terms, self.model.needs
+        ledger = ledger_for(self.model, self.search.best.units)
         if self.ground.complete:
-            every = self.model.with_budget(float((self.model.cost * self.model.copies).sum()))
-            offers = np.minimum(ledger.offers, terms.needs.worth)
-            self.ceiling = judge(every, Prices(offers, 0 * terms.needs.wanted))[0].bound
-        credit, needs = ledger.credit, terms.needs
+            everything = float((self.model.cost * self.model.copies).sum())
+            every = replace(self.model, means=replace(terms.means, budget=everything))
+            offers = np.minimum(ledger.offers(), needs.worth)
+            self.ceiling = judge(every, Prices(offers, 0 * needs.share))[0].bound
+        credit = ledger.credit
         if needs.load is None:  # half of the backup that is needed is none
             credit = credit * (credit >= needs.credit[needs.backup])
-        reached = needs.by_group(credit)
-        terms.needs = replace(terms.needs, wanted=np.minimum(terms.needs.wanted, reached))
+        share = np.minimum(needs.share, needs.by_group(credit) / needs.group_worth)
+        terms.needs = replace(terms.needs, share=share)
         self.model = replace(self.model, needs=terms.needs)
-        self.search = Search(self.model, ledger.units, self.rng, self.search.effort)
+        self.search = self._search_from(ledger.units)
 
-    def _restart(self, units: Ints, closeness: float, share_of_time: float) -> None:
-        existing, scores = self.model.means.existing, self.search.scores
-        if not self.ground.complete:
-            opened = np.flatnonzero(units[existing:])
-            self.places, self.model = self.ground.pool(self.places[opened], closeness)
-            kept, scores = np.append(units[:existing], units[existing + opened]), {}
-            units = np.pad(kept, (0, len(self.model.cost) - len(kept)))
-        self.search = Search(self.model, units, self.rng, self.effort.part(share_of_time))
-        self.search.scores = scores
+    def _first_bounds(self) -> Prices:
+        """Tighten the bound, with a short search between rounds in case that settles it."""
+        model, tolled = self.model, self.terms.tolled
+        if model.needs.assigned:
+            self._search_briefly(0.05)
+        prices = first_prices(model, self.search.ledger.offers() if tolled else None)
+        bounds, each = self._bounds(model, prices), len(model.needs.share) > 1
+        if not each:
+            self._start_without_the_limit(prices)
+        met: list[float] = []
+        while not self._done and (found := next(bounds, None)):
+            met.append(found[0])
+            self.bound.tighten(found[0])
+            prices = found[1]
+            self.search.fairness.weigh(prices.group)
+            self._search_briefly(0.02)
+            self._try_exactly(prices)
+            gap = min(met) - self.search.best.rank[1]
+            if len(met) > 2 and min(met[:-2]) - min(met) < 0.02 * gap:  # two rounds did little
+                break
+        if each:  # that start needs the groups' prices
+            self._start_without_the_limit(prices)
+        return prices
 
-    def _finished(self, units: Ints) -> tuple[Bools, Sites]:
-        units = finish(self.terms, self.model, self.ground.sites(self.places), units, self.effort)
-        return self._chosen(units)
+    def _bounds(self, model: Model, prices: Prices) -> Iterator[tuple[float, Prices]]:
+        bounds = rounds if self.ground.complete else self.ground.bounds
+        return bounds(model, prices, self.effort.part(0.35))
 
-    def _chosen(self, units: Ints) -> tuple[Bools, Sites]:
-        existing = self.model.means.existing
-        return units[:existing] > 0, self.ground.sites(self.places.repeat(units[existing:], axis=0))
+    def _start_without_the_limit(self, prices: Prices) -> None:
+        terms, before = self.terms, (self.places, self.model, self.search)
+        if self._done or self.ground.complete or self.effort.expired:
+            return
+        if not (found := without_the_limit(terms, prices.group, self.effort.part(0.4))):
+            return
+        sites, bound = found
+        self.bound.tighten(bound)
+        self.places, self.model = self.ground.pool(self.ground.places(sites), 1.0)
+        units = np.repeat([1, terms.needs.backup], [len(terms.existing), len(sites)])
+        self.search = self._search_from(units)
+        self.search.fairness.weigh(prices.group)
+        self._search_briefly(0.05)
+        if self.search.best.rank < before[2].best.rank:
+            self.places, self.model, self.search = before
 
-    def _whole(self, best: Outcome) -> Outcome:
+    def _passes(self, prices: Prices) -> None:
+        """Ever cooler, among ever closer sites, for as long as that gains anything."""
+        existing, idle = len(self.terms.existing), 0
+        # With indivisible loads the runners-up are wanted too.
+        patient = self.effort.deadline or self.terms.needs.indivisible
+        for done, (share, heat) in enumerate(PASSES):
+            if self._done or self.effort.expired or (idle == 2 and not patient):
+                return
+            self._report(f"; pass {done + 1} of at most {len(PASSES)}")
+            effort = self.effort.part(0.8 * share / sum(left for left, _ in PASSES[done:]))
+            before, units, scores = self.search.best, self.search.best.units, self.search.scores
+            if not self.ground.complete:
+                opened = np.flatnonzero(units[existing:])
+                self.places, self.model = self.ground.pool(self.places[opened], 2.0**done)
+                units, scores = np.append(units[:existing], units[existing + opened]), {}
+            self.search = self._search_from(units)
+            self.search.scores = scores
+            self.search.fairness.weigh(prices.group)
+            best = self.search.run(share * self.work, heat, self.bound.enough, effort)
+            idle = 0 if best.rank > before.rank else idle + 1
+
+    def _try_exactly(self, prices: Prices | None) -> None:
+        """One early go at the integer program, once that is small. The search takes up its plan."""
+        if self.tried_exactly:
+            return
+        most_pairs = FEW_PAIRS * (4 if self.model.covers_all else 1)
+        if (units := self._exactly(prices, self.search.best.rank, most_pairs, 0.5)) is not None:
+            self.search = max(self.search, self._search_from(units), key=attrgetter("best.rank"))
+
+    def _exactly(
+        self, prices: Prices | None, rank: Rank, most_pairs: float, share: float
+    ) -> Ints | None:
+        """An integer program on the sites that could still be part of a plan better than `rank`."""
+        if not self.ground.complete or self.bound.proves(rank) or self.effort.expired:
+            return None
+        beaten = -np.inf if rank[0] else rank[1]
+        sites: Ints = np.arange(len(self.model.cost))
+        core = self.model
+        if prices:
+            sites, core = contenders(self.model, prices, beaten, self.search.best.units)
+        kept = fewer_sites(core)
+        sites, core = sites[kept], fewer_rows(core.at(kept))
+        if core.pairs.nnz > most_pairs or not (checks := affordable_checks(core)):
+            return None
+        self._report("; seeking proof")
+        self.tried_exactly, effort = True, self.effort.part(0.9 * share)
+        checks = np.inf if effort.deadline and share == 1 else checks * share
+        units, bound = solve_exactly(core, beaten, self.bound.step, effort, checks)
+        self.bound.tighten(max(bound, beaten))
+        return (
+            None
+            if units is None
+            else np.bincount(sites, units, len(self.model.cost)).astype(np.int32)
+        )
+
+    def _finished(self, units: Ints) -> Outcome:
+        new = self.ground.sites(self.places)
+        return self._measured(finish(self.terms, self.model, new, units, self.effort))
+
+    def _measured(self, units: Ints) -> Outcome:
+        existing = len(self.terms.existing)
+        new = self.ground.sites(self.places.repeat(units[existing:], axis=0))
+        return measured(self.terms, units[:existing] > 0, new)
+
+    def _with_whole_loads(self, best: Outcome) -> Outcome:
         """The search splits loads. Find the plan that does best when they must go whole."""
-        terms = self.terms
-        if not terms.packs:
+        terms, model, scores = self.terms, self.model, self.search.scores
+        if len(terms.rows.load_sizes) < 2:
             return best
-        for sites in self.search.runners_up()[: max(20_000 // len(terms.spots), 2)]:
-            if (0, self.search.scores[tuple(sites.tolist())]) <= best.rank or self.effort.expired:
+        tries = int(np.clip(20_000 // len(terms.rows.accident), 2, RUNNERS_UP))
+        for sites in sorted(scores, key=scores.__getitem__)[::-1][:tries]:
+            if (0, scores[sites]) <= best.rank or self.effort.expired:
                 break
-            other = measured(
-                terms, self._chosen(np.bincount(sites, minlength=len(self.model.cost)))
-            )
-            best = max(best, other, key=lambda outcome: outcome.rank)
-        assert terms.needs.load is not None
+            units = np.bincount(np.array(sites, int), minlength=len(model.cost))
+            best = max(best, self._measured(units), key=_rank)
         for share in 0.1, 0.3, 1.0, 2.0:  # leave room to spare, and buy more units
-            if not best.shortfall or terms.means.budget is not None:
+            if not best.short or terms.means.budget is not None:
                 break
-            spare = np.minimum(share * terms.needs.load.max(), self.model.capacity / 2)
-            tight = replace(self.model, capacity=self.model.capacity - spare)
-            search = Search(tight, self.search.best.units, self.rng, self.effort.part(0.3))
-            units = search.run(0.05 * self.work, PASSES[0][1], self._enough()).units
-            best = max(best, measured(terms, self._chosen(units)), key=lambda outcome: outcome.rank)
+            spare = np.minimum(share * terms.rows.load_sizes.max(), model.capacity / 2)
+            tight = replace(model, capacity=model.capacity - spare)
+            search = Search(tight, self.search.best.units, self.rng, self.effort)
+            plan = search.run(0.05 * self.work, WARM, self.bound.enough, self.effort.part(0.3))
+            best = max(best, self._measured(plan.units), key=_rank)
         return best
 
-    def _exactly(self, best: Outcome, prices: Prices) -> Outcome:
-        """An integer program on the sites that could still be part of a better plan."""
-        model, existing = self.model, self.model.means.existing
-        found = judge(model, prices)[0]
-        hopeful = best.shortfall > 0 or found.regret <= found.bound - best.score + 1e-6
-        sites = np.flatnonzero(
-            hopeful | (np.arange(len(model.cost)) < existing) | (self.search.best.units > 0)
-        )
-        core = model.at(sites)
-        if model.needs.tolled:  # a way that costs this much over its price is in no better plan
-            dearest = prices.row + found.bound - best.score + 1e-6
-            core = replace(core.affordable(dearest), needs=model.needs)
-        pairs = core.pairs.nnz + 1
-        if pairs > MOST_EXACT_PAIRS[model.needs.assigned]:
-            return best
-        self._report()
-        checks = (
-            np.inf if self.effort.deadline else max(EXACT_WORK[model.needs.assigned] // pairs, 20)
-        )
-        beaten = -np.inf if best.shortfall else best.score
-        units, bound = solve_exactly(core, beaten, self.effort.part(0.9), checks)
-        self.bound = min(self.bound, max(bound, beaten))
-        if units is None:
-            return best
-        units = np.bincount(sites, units, len(model.cost)).astype(np.int32)
-        chosen = self._chosen(units) if self.terms.packs else self._finished(units)
-        return max(best, measured(self.terms, chosen), key=lambda outcome: outcome.rank)
-
-    def _bound_without_groups(self) -> float:
-        needs = replace(self.model.needs, wanted=0 * self.model.needs.wanted)
+    def _bound_without_groups(self) -> None:
+        needs = replace(self.model.needs, share=0 * self.model.needs.share)
         model = replace(self.model, needs=needs)
-        return min(
-            bound for bound, _ in self.ground.bounds(model, first_prices(model, None), self.effort)
-        )
+        self.bound = Bound(self.terms, model, self.ground.complete)
+        for bound, _ in self._bounds(model, first_prices(model, None)):
+            self.bound.tighten(bound)
 
-    def _rounded(self, bound: float) -> float:
-        """Scores that can only be whole numbers allow a whole bound."""
-        model, terms = self.model, self.terms
-        if terms.means.budget is None:
-            whole = model.whole_costs and (self.ground.complete or not terms.scenario.site_cost)
-        else:
-            values = model.pairs.data if terms.tolled else terms.needs.credit
-            whole = all((of == of.round()).all() for of in (terms.needs.worth, values * 1.0))
-            whole &= self.ground.complete or not terms.tolled
-            bound = min(bound, np.inf if terms.tolled else terms.needs.worth.sum())
-        return float(np.floor(bound + 1e-5)) if whole else bound
-
-    def _enough(self) -> float:
-        bound = self._rounded(self.bound)
-        scale = self.terms.needs.worth.sum() - bound if self.terms.tolled else bound
-        return bound - 1e-9 * abs(scale) if np.isfinite(bound) else np.inf
-
-    def _proven(self, rank: tuple[float, float]) -> bool:
-        return rank >= (0, self._enough())
-
-    def _report(self) -> None:
-        value, bound = (
-            self.terms.in_users_terms(score)
-            for score in (self.search.best.score, self._rounded(self.bound))
-        )
-        self.effort.progress(
-            f"Best {value}" + (f", bound {bound}" if np.isfinite(self.bound) else "")
-        )
+    def _report(self, stage: str = "") -> None:
+        say, bound = self.terms.in_users_terms, self.bound.value
+        known = f", bound {say(bound)}" if np.isfinite(bound) else ""
+        self.effort.progress(f"Best {say(self.search.best.rank[1])}{known}{stage}")

@@ -5,63 +5,46 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from siting.model.arrays import Floats
+from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.places import Sites
+from siting.planning.limits.rows import MOST_PAIRS, rows_of
 from siting.planning.problem import Problem
-from siting.planning.service import capacities, credit_table, loads
+from siting.planning.service import capacities
 from siting.solvers.assignment import usable_capacity
-from siting.solvers.limits.model import Means, Model, Needs
+from siting.solvers.limits.model import Means, Model
 from siting.solvers.limits.prices import Prices, verdict
-
-MOST_PAIRS = 12_000_000  # of sites and rows, in one model
-MOST_UNITS_REACHING = 400
 
 
 class Terms:
     def __init__(self, problem: Problem) -> None:
-        scenario, accidents = problem.scenario, problem.study.accidents
+        scenario = problem.scenario
         self.problem, self.scenario, self.travel = problem, scenario, problem.travel
         self.existing, self.tolled = problem.study.existing, scenario.chosen_method == "median"
-        leaving = scenario.close or min(scenario.move or 0, len(self.existing))
-        if leaving >= len(self.existing) + (scenario.units or 0) and scenario.close:
-            raise InputError(
-                f"--close {leaving} would leave none of the {len(self.existing)} units."
-            )
-        if leaving > len(self.existing):
-            raise InputError(
-                f"--close {leaving} is more than the {len(self.existing)} existing units."
-            )
         prices = None if problem.candidates is None else problem.candidates.cost
         self.cheapest = 1.0 if prices is None else float(prices.min())
+        self.means = self._means()
+        # The only sites that new units may take, unless they may go anywhere.
+        self.candidates = problem.candidates if self.opens else Sites.at()
+        self.needs, self.rows = rows_of(problem, self.candidates, self.most_units)
+        self.weight = self.needs.worth
+        self.longest = 0.0  # with tolls, the longest travel in the first model
+        self.spots = problem.spots[self.rows.example]
+
+    def _means(self) -> Means:
+        scenario, existing = self.scenario, len(self.existing)
+        leaving = scenario.close or min(scenario.move or 0, existing)
+        if scenario.close and leaving >= existing + (scenario.units or 0):
+            raise InputError(f"--close {leaving} would leave none of the {existing} units.")
+        if leaving > existing:
+            raise InputError(f"--close {leaving} is more than the {existing} existing units.")
         if scenario.budget and self.cheapest > scenario.budget:
             raise InputError(
                 f"--budget {scenario.budget:g} buys no site: the cheapest costs {self.cheapest:g}."
             )
         budget = scenario.fixed_units if scenario.budget is None else scenario.budget
-        self.means = Means(budget, len(self.existing), leaving, bool(scenario.move))
-
-        counted = np.flatnonzero(accidents.weight > 0)
-        group = accidents.groups.codes if scenario.each and accidents.groups else 0 * problem.weight
-        self.group_codes, group = np.unique(group[counted].astype(int), return_inverse=True)
-        if scenario.capacity is None:  # accidents that are alike can be one row
-            kinds = problem.demand.of_accident[counted] * len(self.group_codes) + group
-            _, first, row = np.unique(kinds, return_index=True, return_inverse=True)
-            self.weight: Floats = np.bincount(row, accidents.weight[counted]).astype(float)
-            load = None
-            counted, group = counted[first], group[first]
-        else:
-            self.weight, load = accidents.weight[counted], loads(accidents)[counted]
-        self.accident_of_row = counted
-        self.spots, self.lonlat = problem.spots[counted], accidents.lonlat[counted]
-
-        credit = credit_table(scenario, MOST_UNITS_REACHING)
-        certain = int(np.append(credit > 1 - 1e-9, True).argmax())
-        enough = min(certain, self.most_units or certain)
-        whole = np.bincount(group, self.weight) if group.any() else self.weight.sum(keepdims=True)
-        wanted = whole * (0 if self.tolled else scenario.target or 0)
-        credit = credit[: max(enough, scenario.backup) + 1]
-        self.needs = Needs(self.weight, credit, group, wanted, load, self.tolled)
+        stacking = bool(scenario.busy) or self.problem.candidates is None
+        return Means(budget, existing, leaving, bool(scenario.move), stacking)
 
     @property
     def opens(self) -> bool:
@@ -85,27 +68,33 @@ class Terms:
         listed, units = self.listed_per_row, self.most_units or 10
         return max(min(max(listed * units // 8, listed - len(self.existing)), 800), 4 * units)
 
-    @property
-    def packs(self) -> bool:
-        """Whether loads differ, so that a plan for split loads may not take them whole."""
-        return self.needs.load is not None and bool(np.ptp(self.needs.load))
-
-    def bound_by_room(self, prices: Prices) -> float:
+    def bound_by_room(self) -> float:
         """The bound that capacities give alone, as if every site reached every accident."""
-        assert self.needs.load is not None
-        candidates = self.problem.candidates
-        cost, capacity, copies = self.columns(
-            Sites.at([(0, 0)]) if candidates is None else candidates
-        )
-        rate = (self.needs.worth / np.maximum(self.needs.load, 1e-300)).min()
-        by_load = Prices(
-            rate * self.needs.load, np.full_like(prices.group, self.means.budget is None)
-        )
-        return verdict(self.needs, self.means, by_load, rate * capacity, cost, copies).bound
+        needs = self.needs
+        assert needs.load is not None
+        cost, capacity, copies = self.columns(self.any_sites)
+        rate = (needs.worth / np.maximum(needs.load, 1e-300)).min()
+        by_load = Prices(rate * needs.load, np.full(1, float(self.means.budget is None)))
+        return verdict(needs, self.means, by_load, rate * capacity, cost, copies).bound
+
+    @property
+    def lacks_room(self) -> bool:
+        """Whether the units cannot take every accident, wherever they stand."""
+        if self.needs.load is None or self.most_units is None:
+            return False
+        return bool(self.columns(self.any_sites)[1].max() * self.most_units < self.needs.load.sum())
+
+    @property
+    def any_sites(self) -> Sites:
+        """The candidates, or one site that stands for all."""
+        return Sites.at([(0, 0)]) if self.candidates is None else self.candidates
 
     def in_users_terms(self, score: float) -> str:
         if self.tolled:
+            unserved = self.needs.worth[0] / self.weight[0]
             mean = (self.needs.worth.sum() - score) / self.weight.sum()
+            if mean > self.longest:
+                return f"{1 - mean / unserved:.1%} served"
             return f"mean {mean:,.2f} {self.travel.unit}"
         if self.means.budget is not None:
             return f"{score / self.weight.sum():.2%} covered"
@@ -117,13 +106,18 @@ class Terms:
         if not self.tolled:
             assert self.problem.radius is not None
             return self.paired(new, self.travel.within(spots, self.spots, self.problem.radius))
-        site, cost = self.travel.nearest(spots, self.spots, min(self.listed_per_row, len(spots)))
-        found = site >= 0
+        if len(spots) <= 2 * self.listed_per_row:  # ranking them would cost more than it saves
+            cost = self.travel.table(spots, self.spots)
+            site: Ints = np.broadcast_to(np.arange(len(spots), dtype=np.int32), cost.shape)
+        else:
+            site, cost = self.travel.nearest(spots, self.spots, self.listed_per_row)
+        found = np.isfinite(cost)
         starts = np.append(0, found.sum(axis=1).cumsum()).astype(np.int32)
         near = csr_array((cost[found], site[found], starts), (len(site), len(spots)))
-        if self.needs.worth is self.weight:  # going unserved must cost more than any detour
+        if not self.longest:  # going unserved must cost more than any detour
             detours = min(self.weight.sum() / self.weight.min(), 1000) + 1
-            self.needs = replace(self.needs, worth=self.weight * detours * near.data.max(initial=1))
+            self.longest = near.data.max(initial=1)
+            self.needs = replace(self.needs, worth=self.weight * detours * self.longest)
         return self.paired(new, near)
 
     def paired(self, new: Sites, near: csr_array) -> Model:
@@ -134,15 +128,12 @@ class Terms:
         )
         return Model(self.needs, self.means, pairs, *self.columns(new))
 
-    def columns(self, new: Sites) -> tuple[Floats, Floats, np.ndarray]:
+    def columns(self, new: Sites) -> tuple[Floats, Floats, Ints]:
         """The cost, capacity and most units of the existing sites and these."""
-        needs, existing = self.needs, len(self.existing)
+        existing, loads = len(self.existing), self.rows.load_sizes
         price = np.ones(len(new)) if new.cost is None else new.cost
         cost = np.append(np.full(existing, float(self.means.moving)), price)
-        capacity = capacities(self.scenario, self.existing + new)
-        copies = 1
-        if needs.load is not None:
-            capacity = usable_capacity(capacity, needs.load)
-        if self.scenario.busy or self.problem.candidates is None:
-            copies = len(needs.credit) - 1 if needs.load is None else len(needs.load)
-        return cost, capacity, np.repeat([1, copies], [existing, len(new)])
+        capacity = usable_capacity(capacities(self.scenario, self.existing + new), loads)
+        useful = len(self.rows.accident) if len(loads) else len(self.needs.credit) - 1
+        copies = np.repeat([1, useful if self.means.stacking else 1], [existing, len(new)])
+        return cost, capacity, copies

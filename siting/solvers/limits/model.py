@@ -17,6 +17,16 @@ from siting.solvers.limits.gains import add_supply, site_gains
 SLACK = 1e-12  # share by which a sum may miss its limit through rounding alone
 
 
+def is_whole(values: Floats) -> bool:
+    return bool((values == values.round()).all())
+
+
+def reach_marks(near: csr_array, rng: np.random.Generator) -> Ints:
+    """For each row, a number that only rows with the same columns share. Marks may be added."""
+    present = csr_array((np.ones(near.nnz, np.int8), near.indices, near.indptr), near.shape)
+    return present @ rng.integers(2**63, size=near.shape[1])
+
+
 @dataclass(frozen=True, eq=False)
 class Needs:
     """The accidents' side."""
@@ -24,9 +34,10 @@ class Needs:
     worth: Floats
     credit: Floats  # by the number of units that reach a row; the last entry holds for more
     group: Ints
-    wanted: Floats  # the worth that each group must earn
+    share: Floats  # of its worth, that each group must earn
     load: Floats | None = None  # given when sites have capacities
     tolled: bool = False
+    indivisible: bool = False  # a row goes whole to one site, though the search splits it
 
     @cached_property
     def assigned(self) -> bool:
@@ -38,8 +49,12 @@ class Needs:
         return self.by_group(np.ones(len(self.worth)))
 
     @cached_property
+    def wanted(self) -> Floats:
+        return self.share * self.group_worth
+
+    @cached_property
     def wants_all(self) -> bool:
-        return bool((self.wanted >= self.group_worth).all())
+        return bool((self.share >= 1).all())
 
     @cached_property
     def backup(self) -> int:
@@ -55,12 +70,28 @@ class Needs:
         return kept, self.credit[kept]
 
     def by_group(self, credit: Floats) -> Floats:
-        if len(self.wanted) == 1:
+        if len(self.share) == 1:
             return (self.worth * credit).sum(keepdims=True)
-        return np.bincount(self.group, self.worth * credit, len(self.wanted)).astype(float)
+        return np.bincount(self.group, self.worth * credit, len(self.share)).astype(float)
 
     def shortfalls(self, earned: Floats) -> Floats:
         return np.maximum(self.wanted * (1 - SLACK) - earned, 0)
+
+    def merged(self, marks: np.ndarray) -> tuple["Needs", Ints, Ints]:
+        """One row for all with the same mark, group and load per worth, in the order they had.
+
+        Also an old row for each new one, and the new row of each old one.
+        """
+        if self.indivisible:
+            return self, np.arange(len(marks)), np.arange(len(marks))
+        keys = [marks, self.group] + ([] if self.load is None else [self.load / self.worth])
+        order = np.lexsort(keys)
+        heads = np.append(True, np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0))
+        first, row = np.sort(order[heads]), np.empty(len(order), np.intp)
+        row[order] = np.searchsorted(first, order[heads])[heads.cumsum() - 1]
+        worth = np.bincount(row, self.worth).astype(float)
+        load = None if self.load is None else np.bincount(row, self.load).astype(float)
+        return replace(self, worth=worth, load=load, group=self.group[first]), first, row
 
 
 @dataclass(frozen=True)
@@ -71,6 +102,7 @@ class Means:
     existing: int = 0
     leaving: int = 0  # existing units that must close or, if `moving`, may move
     moving: bool = False
+    stacking: bool = False  # a new site takes as many units as are of use
 
     @property
     def kept(self) -> int:
@@ -101,7 +133,12 @@ class Model:
 
     @cached_property
     def whole_costs(self) -> bool:
-        return bool((self.cost == self.cost.round()).all())
+        return is_whole(self.cost)
+
+    @property
+    def covers_all(self) -> bool:
+        """Whether it asks only for the least that brings enough units to every row."""
+        return self.needs.wants_all and self.means.budget is None and not self.needs.assigned
 
     def rows_at(self, site: int) -> Ints:
         return self.pairs.indices[self.pairs.indptr[site] : self.pairs.indptr[site + 1]]
@@ -136,21 +173,18 @@ class Model:
         """With no row worth more than `most`, and so without the pairs whose toll is more."""
         pairs = self.pairs
         kept = np.flatnonzero(pairs.data < most[pairs.indices])
-        near = csr_array(
-            (pairs.data[kept], pairs.indices[kept], np.searchsorted(kept, pairs.indptr)),
-            pairs.shape,
-        )
-        return replace(
-            self, needs=replace(self.needs, worth=np.minimum(self.needs.worth, most)), pairs=near
-        )
+        near = pairs.data[kept], pairs.indices[kept], np.searchsorted(kept, pairs.indptr)
+        needs = replace(self.needs, worth=np.minimum(self.needs.worth, most))
+        return replace(self, needs=needs, pairs=csr_array(near, pairs.shape))
 
-    def with_budget(self, budget: float) -> "Model":
-        return replace(self, means=replace(self.means, budget=budget))
+    @cached_property
+    def reach(self) -> tuple[Ints, Ints]:
+        """The pairs' starts and rows, as the kernels take them."""
+        rows = self.pairs.indices.astype(np.int32, copy=False).view(np.uint32)
+        return self.pairs.indptr.astype(np.int64), rows
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Ints, Floats, Floats, Floats]:
-        pairs, needs = self.pairs, self.needs
-        toll = pairs.data if needs.tolled else np.empty(0)
-        load = np.empty(0) if needs.load is None else needs.load
-        rows = pairs.indices.astype(np.int32, copy=False).view(np.uint32)
-        return pairs.indptr.astype(np.int64), rows, toll, load, self.capacity
+        toll = self.pairs.data if self.needs.tolled else np.empty(0)
+        load = np.empty(0) if self.needs.load is None else self.needs.load
+        return *self.reach, toll, load, self.capacity

@@ -5,6 +5,7 @@ than they ask for. The sites' choice is softened while doing so, or it would jum
 many near-equal sites to the next.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from siting.solvers.effort import Effort
 from siting.solvers.limits.model import Means, Model, Needs
 
 _REVIEW_EVERY = 10  # steps between looks at every site; in between, only at the likely ones
+_ROUNDS = (60, (0.2, 0.03)), (300, (0.06, 0.005)), (600, (0.01, 0.0005))  # steps and strides
 _STEP_PAIRS = 3e9  # large models get fewer steps
 _TINY = 1e-300
 
@@ -79,6 +81,13 @@ def first_prices(model: Model, travel_worth: Floats | None) -> Prices:
     return Prices(row / scale, groups / scale * (1e5 if needs.wants_all else 3))
 
 
+def rounds(model: Model, prices: Prices, effort: Effort) -> Iterator[tuple[float, Prices]]:
+    """Scores that no plan at the model's sites beats, and their prices, each after more work."""
+    for steps, strides in _ROUNDS:
+        prices = improve(model, prices, steps, strides, effort.part(0.5))
+        yield judge(model, prices)[0].bound, prices
+
+
 def improve(
     model: Model, prices: Prices, steps: int, strides: tuple[float, float], effort: Effort
 ) -> Prices:
@@ -91,11 +100,8 @@ def improve(
     steps = int(np.clip(_STEP_PAIRS / (heavy + 1), min(steps, 60), steps)) // 10 * 10
     values = np.concatenate([prices.row, prices.group])
     drift, spread = np.zeros(len(values)), np.zeros(len(values))
-    best, best_bound, floor = (
-        prices,
-        np.inf,
-        1e-4 * prices.row.mean() * needs.worth / needs.worth.mean(),
-    )
+    best, best_bound = prices, np.inf
+    floor = 1e-4 * prices.row.mean() * needs.worth / needs.worth.mean()
     for step, stride in enumerate(np.geomspace(*strides, steps + 1)):
         prices, softness = Prices(values[:rows], values[rows:]), stride / 2
         if step % _REVIEW_EVERY == 0:

@@ -1,91 +1,60 @@
-"""What a plan earns, kept up to date as units open and close."""
+"""The ledger for rows that are each served by a site, or split between several."""
 
-from copy import copy
 from typing import Self
 
 import numpy as np
 
 from siting.model.arrays import Floats, Ints
+from siting.solvers.limits.ledger import Ledger
 from siting.solvers.limits.model import Model
 from siting.solvers.transport import Arcs, transport
 
 _LOCAL_PAIRS = 60_000  # a change reassigns the rows of nearby sites, up to this many pairs
 
 
-class Ledger:
-    """For rows that only count the units that reach them."""
+class AssignedLedger(Ledger):
+    """Its rows form one group. A change replaces arrays and never alters them, so forks share."""
 
     def __init__(self, model: Model, units: Ints) -> None:
-        self.model, self.units = model, np.zeros(len(model.cost), np.int32)
-        self.worth = model.needs.worth  # the search stresses rows that are left out
-        self.work = 0.0
-        self._earned: Floats | None = None
-        self._begin(units)
-
-    def _begin(self, units: Ints) -> None:
-        needs = self.model.needs
-        self._reaching = np.zeros(len(self.worth), np.int32)
-        # The first of two needed units earns nothing, but it is a step on the way.
-        hopeful = np.interp(np.arange(len(needs.credit)), *needs.corners)
-        self._credit = hopeful if needs.wants_all else needs.credit
-        self._steps = np.diff(0.7 * self._credit + 0.3 * hopeful, prepend=0, append=hopeful[-1])
-        self._steps[-1] = 0
-        for site in np.flatnonzero(units).tolist():
-            self.change(site, units[site])
+        super().__init__(model)
+        load, rows = model.needs.load, len(self.worth)
+        self._load = np.ones(rows) if load is None else np.maximum(load, 1e-7 * load.max())
+        self._shares: dict[int, Floats] = {}  # of each row that an open site reaches
+        self._served = np.zeros(rows)
+        self._best, self._second = np.full((2, rows), np.inf)  # with rents and tolls
+        self.units[:] = units
+        self._reassign(np.flatnonzero(units))
 
     def fork(self) -> Self:
-        twin = copy(self)
-        twin.units = self.units.copy()
+        twin = super().fork()
+        twin.work += 40 * len(self.worth)
         return twin
-
-    def change(self, site: int, step: int) -> None:
-        self.units[site] += step
-        self._reaching, self._earned = self._reaching.copy(), None
-        self._reaching[self.model.rows_at(site)] += step
 
     @property
     def credit(self) -> Floats:
-        return self._credit.take(self._reaching, mode="clip")
+        return np.where(self._served > 1 - 1e-7, 1.0, self._served)
 
-    @property
-    def earned(self) -> Floats:
-        """By each group."""
-        if self._earned is None:
-            self._earned = self.model.needs.by_group(self.credit)
-        return self._earned
+    def gain_over(self, parent: Self) -> float:
+        now, was = (float((self.worth * of.credit).sum()) - of.toll for of in (self, parent))
+        return now - was
 
-    @property
-    def shortfalls(self) -> Floats:
-        return self.model.needs.shortfalls(self.earned)
+    def stress(self) -> None:
+        self.worth += self.model.needs.worth * (self.credit < 1)
 
-    @property
-    def toll(self) -> float:
-        return 0.0
+    def offers(self, rows: Ints | slice = slice(None)) -> Floats:
+        # Where sites are full all rows offer alike; lean towards those that are left out.
+        return np.minimum(self._best[rows], self.worth[rows]) * (1.2 - 0.2 * self._served[rows])
 
-    @property
-    def offers(self) -> Floats:
-        """What each row would pay for one more unit."""
-        return self.worth * self._steps.take(self._reaching + 1, mode="clip")
+    def bidders(self) -> Ints:
+        return np.flatnonzero(self._best > 0)
 
-    @property
-    def stakes(self) -> Floats:
-        """What each row would pay to keep a unit that it has."""
-        return self.worth * self._steps.take(self._reaching, mode="clip")
+    def gains(self, sites: Ints, rate: Floats) -> Floats:
+        self.work += self.model.pair_count(sites) * (1 if self.model.needs.load is None else 8)
+        return rate * self.model.gains(self.offers(), sites)
 
-
-class AssignedLedger(Ledger):
-    """For rows that are each served by a site, or split between several."""
-
-    def _begin(self, units: Ints) -> None:
-        load = self.model.needs.load
-        self._load = (
-            np.ones(len(self.worth)) if load is None else np.maximum(load, 1e-7 * load.max())
-        )
-        self._shares: dict[int, Floats] = {}  # of each row that an open site reaches
-        self._served, self._toll = np.zeros(len(self.worth)), 0.0
-        self._best, self._second = np.full((2, len(self.worth)), np.inf)  # with rents and tolls
-        self.units[:] = units
-        self._reassign(np.flatnonzero(units))
+    def losses(self, sites: Ints, rate: Floats) -> Floats:
+        self.work += self.model.pair_count(sites)
+        return rate * self.model.gains(np.minimum(self._second, self.worth), sites)
 
     def change(self, site: int, step: int, also: int | None = None) -> None:
         self.units[site] += step
@@ -137,12 +106,12 @@ class AssignedLedger(Ledger):
             charged = cost + rent[site] * load
             best[rows] = np.minimum.reduceat(charged, starts[:-1])
             second[rows] = np.minimum.reduceat(np.where(flow > 0, np.inf, charged), starts[:-1])
-        self._best, self._second, self._earned = best, second, None
+        self._best, self._second = best, second
         self._served = served + np.bincount(local.indices, after, len(served))
-        self._toll += float((toll * (after - before)).sum())
-        self._shares = self._shares | dict(
-            zip(sites, np.split(after, local.indptr[1:-1]), strict=True)
-        )
+        self.earned = model.needs.by_group(self.credit)
+        self.toll += float((toll * (after - before)).sum())
+        shares = zip(sites, np.split(after, local.indptr[1:-1]), strict=True)
+        self._shares = self._shares | dict(shares)
         self.work += 150 * len(before) + 3e5
 
     def successors(self, site: int) -> Floats:
@@ -158,32 +127,3 @@ class AssignedLedger(Ledger):
         self.units[destination] += 1
         self._shares = {destination: np.zeros(len(self.model.rows_at(destination)))} | self._shares
         self.change(origin, -1, also=destination)
-
-    @property
-    def credit(self) -> Floats:
-        return np.where(self._served > 1 - 1e-7, 1.0, self._served)
-
-    @property
-    def toll(self) -> float:
-        return self._toll
-
-    @property
-    def offers(self) -> Floats:
-        # Where sites are full all rows offer alike; lean towards those that are left out.
-        return np.minimum(self._best, self.worth) * (1.2 - 0.2 * self._served)
-
-    @property
-    def stakes(self) -> Floats:
-        return np.minimum(self._second, self.worth)
-
-
-def ledger_for(model: Model, units: Ints) -> Ledger:
-    return (AssignedLedger if model.needs.assigned else Ledger)(model, units)
-
-
-def standing(ledger: Ledger) -> tuple[float, float]:
-    """The worth that the groups lack, and the score: what is earned, or minus what is spent."""
-    model, shortfall = ledger.model, float(ledger.shortfalls.sum())
-    if model.means.budget is None:
-        return shortfall, -model.spent(ledger.units)
-    return shortfall, float(ledger.earned.sum()) - ledger.toll

@@ -1,0 +1,50 @@
+"""The plan without the limit, as a start and a bound: the searches for plain cover are stronger."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.arrays import Floats
+from siting.model.places import Sites
+from siting.planning.limits.terms import Terms
+from siting.planning.problem import Problem
+from siting.solvers.effort import Effort
+
+
+def without_the_limit(
+    terms: Terms, group_price: Floats, effort: Effort
+) -> tuple[Sites, float] | None:
+    """Sites for `backup` units each, and a score that no plan beats.
+
+    None where plain cover says too little about the question.
+    """
+    from siting.planning.cover.solve import search
+
+    scenario, means = terms.scenario, terms.means
+    units = None if scenario.units is None else scenario.units // scenario.backup
+    if terms.tolled or scenario.busy or scenario.site_cost or means.leaving or units == 0:
+        return None
+    if (scenario.backup > 1 and not means.stacking) or (scenario.each and units):
+        return None
+    if units is None and (terms.needs.share < (scenario.target or 0)).any():  # out of reach
+        return None
+    problem = _weighted(terms, group_price) if scenario.each else terms.problem
+    found = search(replace(problem, scenario=replace(scenario, units=units), effort=effort))
+    bound = found.optimality.bound
+    assert bound is not None
+    if units is None:
+        return found.sites, -bound
+    return found.sites, bound * terms.weight.sum() * (1 + 1e-9) if scenario.backup == 1 else np.inf
+
+
+def _weighted(terms: Terms, group_price: Floats) -> Problem:
+    """A plan that meets the target in each group also meets it overall, however they are weighed.
+
+    The bound's prices weigh them so that one overall target serves them about evenly.
+    """
+    study, rows = terms.problem.study, terms.rows
+    rate = np.maximum(group_price / group_price.max(), 1e-4)
+    weight = np.zeros(len(study.accidents))
+    weight[rows.accident] = rows.weight * rate[terms.needs.group[rows.row]]
+    accidents = replace(study.accidents, weight=weight)
+    return replace(terms.problem, study=replace(study, accidents=accidents))
