@@ -12,11 +12,10 @@ from siting.model.errors import InputError
 from siting.model.options import flag
 from siting.model.places import Accidents
 from siting.model.quantities import Quantity
-from siting.model.result import Geometry
 from siting.model.scenario import Scenario
 from siting.model.travel import Travel
 from siting.planning.service import serve_within_limits
-from siting.travel.straight import StraightLine
+from siting.planning.travel_models import geometry_of
 
 _SAME_ACCIDENTS = (
     "Measure them all on one file with --accidents FILE (and --weight), or make them again from "
@@ -33,7 +32,7 @@ def on_same_accidents(entries: Sequence[Entry]) -> list[Entry]:
             has, lacks = (entry, first) if entry.held_out else (first, entry)
             raise InputError(
                 f"{has.name!r} holds accidents out and {lacks.name!r} does not, so they cannot be "
-                f"compared fairly. Give both the same --holdout. Or: {_SAME_ACCIDENTS}"
+                f"compared fairly. {_SAME_ACCIDENTS}"
             )
     planning = _aligned(entries, [entry.planning for entry in entries], "accidents")
     held = [entry.held_out for entry in entries if entry.held_out]
@@ -141,9 +140,7 @@ def measured_again(
             for entry in entries
         ]
 
-    line = travel if isinstance(travel, StraightLine) else None
-    geometry = Geometry(line.surface.crs, line.per_m, line.delay_min) if line else None
-    model = TravelModel(travel.unit, travel.description, geometry, {})
+    model = TravelModel(travel.unit, travel.description, geometry_of(travel), {})
     apart = [None] * len(entries) if held_out is None else served(held_out)
     return [
         replace(entry, travel=model, planning=planning, held_out=held)

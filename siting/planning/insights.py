@@ -1,12 +1,10 @@
 """Further figures that a board asks for: before and after, groups, opening order, holdout."""
 
-import numpy as np
-
 from siting.model.insights import GroupFigures, Holdout, Insights
 from siting.model.measures import Metrics, Service
 from siting.model.places import Accidents, Sites
 from siting.model.travel import Spots
-from siting.planning.measure import summarise
+from siting.planning.measure import rows_by_group, summarise
 from siting.planning.opening import closing_steps, opening_rule, opening_steps
 from siting.planning.problem import Problem
 from siting.planning.service import serve_within_limits
@@ -45,11 +43,8 @@ def group_figures(
     """Each group that has accidents, the worst served first."""
     if accidents.groups is None:
         return ()
-    names, codes = accidents.groups.names, accidents.groups.codes
-    order = np.argsort(codes.astype(np.min_scalar_type(len(names))), kind="stable")
-    members = np.split(order, np.bincount(codes, minlength=len(names)).cumsum()[:-1])
     groups = []
-    for name, rows in zip(names, members, strict=True):
+    for name, rows in zip(accidents.groups.names, rows_by_group(accidents.groups), strict=True):
         if len(rows):
             weight = accidents.weight[rows]
             within = radius if weight.any() else None  # no weight has no share

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from siting.model.arrays import Floats
+from siting.model.arrays import Bools, Floats, Ints
 from siting.model.measures import Metrics, Service
-from siting.model.places import Sites
+from siting.model.places import Groups, Sites
 from siting.model.travel import Spots, Travel
 
 SHARE_TOLERANCE = 1e-12  # sums of weights differ in their last bits with the order of adding
@@ -34,8 +34,12 @@ def summarise(
 def share_within(
     travel: Floats, weight: Floats, radius: float, credit: Floats | None = None
 ) -> float:
+    return share_of(travel <= radius if credit is None else credit, weight)
+
+
+def share_of(cover: Bools | Floats, weight: Floats) -> float:
     """Exactly 1 only when no weight at all is left uncovered."""
-    covered = weight * (travel <= radius if credit is None else credit)
+    covered = weight * cover
     if np.array_equal(covered, weight):
         return 1.0
     return min(float(covered.sum() / weight.sum()), float(np.nextafter(1, 0)))
@@ -45,6 +49,12 @@ def meets(covered: float | None, target: float | None) -> bool:
     if covered is None or target is None:
         return True
     return covered == 1 if target == 1 else covered >= target - SHARE_TOLERANCE
+
+
+def rows_by_group(groups: Groups) -> list[Ints]:
+    narrow = np.min_scalar_type(len(groups.names))  # numpy sorts short integers in linear time
+    order = np.argsort(groups.codes.astype(narrow), kind="stable")
+    return np.split(order, np.bincount(groups.codes, minlength=len(groups.names)).cumsum()[:-1])
 
 
 def percentiles(travel: Floats, weight: Floats, shares: tuple[float, ...]) -> list[float]:

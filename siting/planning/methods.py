@@ -1,5 +1,6 @@
 """The methods, the options that each honours, and options that contradict each other."""
 
+import re
 from dataclasses import dataclass, replace
 from importlib import import_module
 
@@ -42,7 +43,7 @@ METHODS = {
 }
 _NOT_FOR_ALL = frozenset().union(*(method.honours for method in METHODS.values()))
 
-_NEEDS = {
+NEEDS = {
     **dict.fromkeys(("cover", "backup", "busy", "each"), "radius"),
     **dict.fromkeys(("existing_only", "move", "close"), "existing"),
     **dict.fromkeys(("candidates_only", "site_cost"), "candidates"),
@@ -68,8 +69,8 @@ def method_for(scenario: Scenario) -> Method:
     name, given = scenario.chosen_method, scenario.given()
     method = METHODS[name]
     for option in given:
-        if option in _NEEDS and _NEEDS[option] not in given:
-            raise InputError(f"{flag(option)} needs {flag(_NEEDS[option])}.")
+        if option in NEEDS and NEEDS[option] not in given:
+            raise InputError(f"{flag(option)} needs {flag(NEEDS[option])}.")
         if option in _NOT_FOR_ALL - method.honours:
             raise InputError(_refusal(option, name))
         for other in _EXCLUDES.get(option, ()):
@@ -133,6 +134,8 @@ def _refusal(option: str, name: str) -> str:
 def _check_units(scenario: Scenario) -> None:
     radius, routed = scenario.radius, scenario.roads is not None or scenario.matrix is not None
     if radius and radius.unit == "m":
+        if scenario.roads is not None and re.fullmatch(r"[1-6]?\d(\.\d*)?m", radius.text):
+            raise InputError(f"--radius {radius} is in metres. For minutes, write {radius}in.")
         for option in scenario.given().keys() & {"speed", "delay"}:
             raise InputError(f"{flag(option)} needs --radius in minutes, not {radius}.")
     elif not routed and not scenario.speed and (radius or scenario.delay):

@@ -4,12 +4,10 @@ The order may be chosen on a sample; the figures of every step are measured on a
 """
 
 import heapq
-import sys
 from collections import defaultdict
 
 import numpy as np
 
-from siting.compiled import in_threads
 from siting.model.arrays import Floats, Ints
 from siting.model.insights import UnitStep
 from siting.model.measures import Service
@@ -19,7 +17,7 @@ from siting.planning.measure import SHARE_TOLERANCE
 from siting.planning.problem import Problem
 
 MOST_SAMPLED = 20_000
-MOST_GREEDY = 500  # past this many new units, the busiest opens first
+MOST_STEPS = 500  # of more new units than this, the busiest are listed
 MOST_JUNCTIONS_VISITED = 50_000_000  # by road, each step is a search of the whole network
 FEWEST_STEPS = 10
 
@@ -71,7 +69,7 @@ def opening_steps(
 
 def opening_rule(problem: Problem, new_units: int) -> str:
     """What `_opening_order` does with this many units."""
-    if new_units > MOST_GREEDY:
+    if new_units > MOST_STEPS:
         return "The busiest units come first."
     exact = len(problem.weight) <= MOST_SAMPLED and new_units <= _most_steps(problem)
     return f"Each row adds the unit that then helps most{'' if exact else ', by an estimate'}."
@@ -85,16 +83,14 @@ def _opening_order(
     before: Service | None,
     new: Ints,
 ) -> Ints:
-    if len(new) > MOST_GREEDY:
+    if len(new) > MOST_STEPS:
         reached = service.travel <= (problem.radius or np.inf)
         load = service.per_site(int(new.max()) + 1, problem.weight * reached)
         return np.argsort(-load[new], kind="stable")
     rows, weight = _sample(by_site, problem.weight)
     sampled = problem.spots[rows]
     if len(new) <= _most_steps(problem):
-        costs = np.array(
-            in_threads(lambda spot: problem.travel.nearest(spot[None], sampled)[1][:, 0], spots)
-        )
+        costs = np.ascontiguousarray(problem.travel.table(spots, sampled).T)
     else:  # search only near each site, and take all that lies farther for equally far
         usual = service.travel.mean(where=service.site >= 0)
         far = 2 * (problem.radius or 2 * float(usual))
@@ -107,7 +103,8 @@ def _opening_order(
 
 def _most_steps(problem: Problem) -> int:
     roads = problem.study.roads
-    return max(MOST_JUNCTIONS_VISITED // roads.junctions, FEWEST_STEPS) if roads else sys.maxsize
+    affordable = MOST_JUNCTIONS_VISITED // roads.junctions if roads else MOST_STEPS
+    return min(max(affordable, FEWEST_STEPS), MOST_STEPS)
 
 
 def _sample(by_site: Ints, weight: Floats) -> tuple[Ints, Floats]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,25 @@ class Demand(NamedTuple):
     weight: Floats
     of_accident: Ints  # each accident's row here; -1 for weight 0
 
+    @classmethod
+    def of(cls, spots: Spots, weight: Floats) -> "Demand":
+        """In `np.lexsort`'s order, but quicker: each later sort finds its rows nearly in order."""
+        counted = np.flatnonzero(weight > 0)
+        order = counted[np.argsort(spots[counted, -1])]
+        merged = _ranks(spots[order, -1])
+        for column in spots.T[-2::-1]:
+            keys = np.column_stack([merged, column[order]]).view(complex)[:, 0]  # sorts as pairs
+            again = np.argsort(keys, kind="stable")
+            order, merged = order[again], _ranks(keys[again])
+        of_accident = np.full(len(spots), -1)
+        of_accident[order] = merged
+        totals = np.bincount(of_accident[counted], weight[counted]).astype(float)
+        return cls(spots.take(order[np.diff(merged, prepend=-1) > 0], axis=0), totals, of_accident)
+
+
+def _ranks(ascending: Floats) -> Ints:
+    return np.append(0, (ascending[1:] != ascending[:-1]).cumsum())
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -42,6 +61,7 @@ class Problem:
     # stand, and measured in the real problem.
     settle: Callable[[Sites], Sites] = lambda sites: sites
     real: "Problem | None" = None
+    _merged: dict[str, Any] = field(default_factory=dict)  # a field, so that `replace` shares it
 
     @property
     def weight(self) -> Floats:
@@ -52,16 +72,11 @@ class Problem:
         """In the travel model's unit."""
         return self.scenario.radius.value if self.scenario.radius else None
 
-    @cached_property
+    @property
     def demand(self) -> Demand:
-        counted = np.flatnonzero(self.weight > 0)
-        counted = counted[np.lexsort(self.spots[counted].T)]
-        spots = self.spots[counted]
-        first = np.append(True, (spots[1:] != spots[:-1]).any(axis=1))
-        of_accident = np.full(len(self.spots), -1)
-        of_accident[counted] = merged = first.cumsum() - 1
-        weight = np.bincount(merged, self.weight[counted]).astype(float)
-        return Demand(spots[first], weight, of_accident)
+        if self._merged.get("of") is not self.spots:
+            self._merged.update(demand=Demand.of(self.spots, self.weight), of=self.spots)
+        return self._merged["demand"]
 
     @cached_property
     def existing_spots(self) -> Spots:

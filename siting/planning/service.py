@@ -4,12 +4,12 @@ from math import comb
 
 import numpy as np
 
-from siting.model.arrays import Bools, Floats
+from siting.model.arrays import Floats
 from siting.model.measures import Service
 from siting.model.places import Accidents, Sites
 from siting.model.scenario import Scenario
 from siting.model.travel import Spots, Travel
-from siting.planning.measure import meets, serve, share_within
+from siting.planning.measure import meets, rows_by_group, serve, share_of
 
 
 def serve_within_limits(
@@ -44,16 +44,10 @@ def meets_limits(scenario: Scenario, accidents: Accidents, service: Service) -> 
     if scenario.radius is None:
         unserved = accidents.weight[service.site < 0].any()
         return scenario.capacity is None or scenario.sites is not None or not unserved
-    groups: list[slice | Bools] = [slice(None)]
-    if scenario.each and accidents.groups:
-        groups = [accidents.groups.codes == code for code in np.unique(accidents.groups.codes)]
-    parts = ((service.take(rows), accidents.weight[rows]) for rows in groups)
-    return all(
-        meets(
-            share_within(part.travel, weight, scenario.radius.value, part.credit), scenario.target
-        )
-        for part, weight in parts
-    )
+    groups = rows_by_group(accidents.groups) if scenario.each and accidents.groups else [...]
+    cover = service.cover(scenario.radius.value)
+    shares = (share_of(cover[rows], accidents.weight[rows]) for rows in groups)
+    return all(meets(share, scenario.target) for share in shares)
 
 
 def credit_table(scenario: Scenario, most_units: int) -> Floats:

@@ -50,8 +50,10 @@ class StraightLine:
         if cost < self.delay_min:
             return -1.0
         within, beyond = 0.0, 1e9
-        while within < (middle := (within + beyond) / 2) < beyond:
-            within, beyond = (middle, beyond) if self.cost(middle) <= cost else (within, middle)
+        while np.nextafter(within, beyond) < beyond:
+            steps = np.linspace(within, beyond, 257)
+            last = np.count_nonzero(self.cost(steps[1:-1]) <= cost)
+            within, beyond = steps[last : last + 2].tolist()
         return within
 
     def locate_sites(self, sites: Sites) -> Spots:
@@ -85,12 +87,11 @@ class StraightLine:
         return csr_array((cost, site, starts), shape=(len(accidents), len(sites)))
 
     def table(self, sites: Spots, accidents: Spots) -> Floats:
-        from scipy.spatial.distance import cdist
-
         cost = np.empty((len(accidents), len(sites)))
 
         def fill(rows: slice) -> None:
-            cost[rows] = self.cost(cdist(accidents[rows], sites))
+            _chords(np.ascontiguousarray(sites), np.ascontiguousarray(accidents[rows]), cost[rows])
+            cost[rows] = self.cost(cost[rows])
 
         in_blocks(fill, len(accidents), 2**18 // (len(sites) + 1) + 1)
         return cost
@@ -123,6 +124,14 @@ def _line_up(sites: Spots) -> tuple[Floats, Floats, Ints, int]:
 @kernel
 def _squared(sites: Floats, at: int, x: float, y: float, z: float) -> float:
     return (sites[at, 0] - x) ** 2 + (sites[at, 1] - y) ** 2 + (sites[at, 2] - z) ** 2
+
+
+@kernel
+def _chords(sites: Floats, points: Floats, chords_m: Floats) -> None:
+    for row in range(len(points)):
+        x, y, z = points[row, 0], points[row, 1], points[row, 2]
+        for at in range(len(sites)):
+            chords_m[row, at] = np.sqrt(_squared(sites, at, x, y, z))
 
 
 @kernel

@@ -57,7 +57,7 @@ def test_steps_match_brute_force_with_ties_gaps_and_weightless_accidents(seed):
     assert sorted(opened) == list(range(count)) == [step.site for step in insights.closing]
 
 
-@pytest.mark.parametrize("limit", [("MOST_SAMPLED", 50), ("MOST_GREEDY", 3)])
+@pytest.mark.parametrize("limit", [("MOST_SAMPLED", 50), ("MOST_STEPS", 3)])
 def test_steps_are_exact_however_the_order_was_chosen(monkeypatch, limit):
     monkeypatch.setattr(opening, *limit)
     random = np.random.default_rng(1)
@@ -65,7 +65,7 @@ def test_steps_are_exact_however_the_order_was_chosen(monkeypatch, limit):
     result = measured(lonlat, lonlat[:140], weights=weight, units=140, radius="2km")
     costs, steps = haversine_m(result.sites.lonlat, lonlat), result.insights.opening
     order = [step.site for step in steps]
-    assert sorted(order) == list(range(140))
+    assert len(set(order)) == len(order) == min(140, opening.MOST_STEPS)
     for opened, step in enumerate(steps, 1):
         assert plainly(costs, weight, order[:opened], 2000) == figures(step)
 

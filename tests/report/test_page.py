@@ -133,6 +133,7 @@ class TestPublic:
         return render_page(
             replace(
                 result,
+                study=replace(result.study, towns=replace(Sites.at([lone]), names=("Loneton",))),
                 sweep=(SweepRow(Sites.at(accidents[[0, 5, -1]]), 1.0, result.metrics),),
                 road_map=RoadMap(
                     accidents[[0, 5, 0, -1]].round(2), np.array([0, 2, 4]), np.ones(2)
@@ -168,6 +169,7 @@ class TestPublic:
         places += zip(*(unpacked(plan["roads"][axis]) for axis in ("lon", "lat")), strict=True)
         assert haversine_m([self.LONE], np.array(places)).min() > 200_000
         assert not re.search(r"55\.98|0\.71|latitude 56", text_of(html))
+        assert "Loneton" not in html
         assert "12.5 km away" in html
 
 
@@ -176,7 +178,7 @@ class TestPublic:
     [
         ("FEWEST_STEPS", "the unit that then helps most."),
         ("MOST_SAMPLED", "helps most, by an estimate."),
-        ("MOST_GREEDY", "The busiest units come first."),
+        ("MOST_STEPS", "The busiest units come first."),
     ],
 )
 def test_the_opening_order_says_how_it_was_chosen(monkeypatch, limit, said):

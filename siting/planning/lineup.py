@@ -1,0 +1,42 @@
+"""A plan's sites in their final order, each with an id and a name."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.places import Sites
+from siting.planning.problem import Problem, Solution
+from siting.planning.service import capacities
+
+
+def lined_up(
+    problem: Problem, solution: Solution
+) -> tuple[Sites, Sites, tuple[tuple[int, int], ...]]:
+    """The plan's sites, the units that close or leave, and the moves between them."""
+    existing = problem.study.existing
+    every = _numbered(existing + solution.sites)
+    if problem.scenario.capacity is not None:
+        every = replace(every, capacity=capacities(problem.scenario, every))
+    closed = every.take(list(solution.closed))
+    sites = every.take(np.setdiff1d(np.arange(len(every)), solution.closed).astype(int))
+    first_new = len(existing) - len(closed)
+    moves = tuple((source, first_new + row) for source, row in solution.moves)
+    names = list(sites.names)
+    for source, row in moves:
+        own = solution.sites.names[row - first_new]
+        names[row] = f"{closed.names[source]} (moved{f' to {own}' if own else ''})"
+    return replace(sites, names=tuple(names)), closed, moves
+
+
+def _numbered(sites: Sites) -> Sites:
+    """Give each site an id of its own and a name. Those that came with the site are kept."""
+    ids, taken, seen = [], set(sites.ids), set()
+    for number, own in enumerate(sites.ids, 1):
+        label = own or str(number)
+        while label in seen or (label != own and label in taken):
+            label += "+"
+        seen.add(label)
+        ids.append(label)
+    kinds = np.where(sites.existing, "Existing unit", "Unit")
+    names = (name or f"{kind} {id}" for name, kind, id in zip(sites.names, kinds, ids, strict=True))
+    return replace(sites, ids=tuple(ids), names=tuple(names))

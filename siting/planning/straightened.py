@@ -1,0 +1,39 @@
+"""Clustering works in straight lines, wherever sites may stand and however units travel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from siting.model.places import Sites
+from siting.planning.area import pull_inside
+from siting.planning.problem import Problem, Solution
+from siting.planning.travel_models import roads_of
+from siting.travel.straight import StraightLine
+from siting.travel.surfaces import Sphere
+
+
+def straightened(problem: Problem) -> Problem:
+    """The problem as a clustering method sees it, with the way back to real sites."""
+    roads, area = roads_of(problem), problem.study.area
+
+    def settle(sites: Sites) -> Sites:
+        if area is not None:
+            sites = replace(sites, lonlat=pull_inside(area, sites.lonlat))
+        return roads.move_to_road(sites, area) if roads else sites
+
+    if roads:
+        travel = StraightLine(Sphere())
+        spots = travel.locate_accidents(problem.study.accidents)
+        return replace(problem, travel=travel, spots=spots, real=problem, settle=settle)
+    return replace(problem, real=problem, settle=settle)
+
+
+def settled(straight: Problem, solution: Solution) -> Solution:
+    """The plan with its centres moved to where sites may stand, and its WCSS from there."""
+    sites = straight.settle(solution.sites)
+    if np.array_equal(sites.lonlat, solution.sites.lonlat):
+        return solution
+    spots = straight.travel.locate_sites(straight.study.existing + sites)
+    offsets = straight.spots - spots[straight.travel.nearest(spots, straight.spots)[0][:, 0]]
+    wcss = float(((offsets**2).sum(axis=1) * straight.weight).sum())
+    return replace(solution, sites=sites, optimality=replace(solution.optimality, value=wcss))
