@@ -134,7 +134,7 @@ def first_run():
     header("Manchester, empty cache", "Seconds", "Says that it is compiling")
     for name in "First run", "Second run":
         ours = run([*SITING, "plan", MANCHESTER, "--out", OUT], env={"NUMBA_CACHE_DIR": str(empty)})
-        row(name, f"{ours.seconds:.1f}", f"{ours.err.count('Compiling the solvers')} time(s)")
+        row(name, f"{ours.seconds:.1f}", f"{ours.err.count('Compiling for')} time(s)")
 
 
 CASES = {"default": default_job, "sweep": sweep, "scale": scale, "first": first_run}

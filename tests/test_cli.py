@@ -51,11 +51,25 @@ def test_evaluate_gives_a_plans_own_figures(tmp_path):
     assert json.loads(measured.stdout)["metrics"] == json.loads(planned.stdout)["metrics"]
 
 
+def test_evaluate_measures_existing_units_alone():
+    stations = EXAMPLE.with_name("stations.geojson")
+    alone = siting.evaluate(EXAMPLE, existing=stations, radius="6km")
+    assert alone.metrics == siting.evaluate(EXAMPLE, stations, radius="6km").metrics
+
+
+def test_a_folder_that_cannot_be_used_is_refused_before_anything_is_read(tmp_path):
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "report.html").write_text("someone else's")
+    done = siting_in(tmp_path, "plan", "missing.csv", "--out", "taken")
+    assert (done.returncode, "taken" in done.stderr) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
         (["plan", "missing.csv"], "missing.csv"),
         (["plan", EXAMPLE, "--radius", "8"], "--radius"),
+        (["crashes.csv"], "siting plan crashes.csv"),
         (["plan", EXAMPLE, "--radus", "8km"], "--radius"),
         (["plan", EXAMPLE, "--units", "3", "--units", "4"], "--units"),
         (["plan", EXAMPLE, "--tiles", "osm"], "--tiles"),
@@ -119,7 +133,7 @@ def test_an_install_that_can_cache_nowhere_compiles_and_says_so_once(tmp_path):
         tmp_path, "plan", EXAMPLE, "--units", 2, PYTHONPATH=str(package.parent), **homes
     )
     assert done.returncode == 0
-    assert done.stderr.count("Compiling the solvers") == 1
+    assert done.stderr.count("Compiling for") == 1
 
 
 def test_python_keeps_the_index_and_prints_and_writes_nothing(tmp_path, monkeypatch, capfd):

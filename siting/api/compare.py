@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -25,7 +25,7 @@ from siting.model.comparison import (
     intake_of,
 )
 from siting.model.errors import InputError, suggest
-from siting.model.folder_format import PLAN_FILE
+from siting.model.folder_format import PAGE_FILE, PLAN_FILE
 from siting.model.options import flag
 from siting.model.result import Result
 from siting.model.scenario import COMPARE_OPTIONS, Scenario
@@ -33,7 +33,7 @@ from siting.model.study import Study
 from siting.planning import compare_basis as fair
 from siting.planning.compare_figures import standings_of
 from siting.planning.methods import method_for
-from siting.planning.planner import travel_for
+from siting.planning.travel_models import travel_for
 from siting.report.files.comparison import comparison_record, save_comparison
 from siting.report.files.plan import input_paths
 from siting.report.files.record import plan_record
@@ -47,11 +47,13 @@ MOST_PLANS = 100
 def compare(sources: Any, *, progress: Progress | None = None, **options: Any) -> Comparison:
     """Compare each plan with the first, on the same accidents, weights, travel and radius.
 
-    `sources` is a list of plan folders or `Plan`s, or the path of a TOML file of scenarios. The
-    keywords are the options of `siting compare --help`; they give a basis to measure all plans on.
+    `sources` is a list of plan folders or `Plan`s, a dict of them by name, or the path of a TOML
+    file of scenarios. The keywords are the options of `siting compare --help`; they give a basis
+    to measure all plans on.
     """
     progress = progress or (lambda status: None)
-    sources = list(sources) if isinstance(sources, list | tuple) else [sources]
+    names = list(map(str, sources)) if isinstance(sources, Mapping) else []
+    sources = _listed(sources)
     given = _checked(options)
     results: tuple[Result, ...] = ()
     if any(not isinstance(each, Plan) and Path(each).suffix.lower() == ".toml" for each in sources):
@@ -63,7 +65,10 @@ def compare(sources: Any, *, progress: Progress | None = None, **options: Any) -
         name, inputs = file.name, [Path(sources[0])]
         inputs += [path for result in results for path in input_paths(result.scenario)]
     else:
-        entries, basis, notices = _on_one_basis(_named_entries(sources, progress), given, progress)
+        entries = _named_entries(sources, progress)
+        if names:
+            entries = [replace(e, name=name) for e, name in zip(entries, names, strict=True)]
+        entries, basis, notices = _on_one_basis(entries, given, progress)
         name = "compare-" + "-vs-".join(entry.name[:30] for entry in entries[:3])
         inputs = [Path(each, PLAN_FILE) for each in sources if not isinstance(each, Plan)]
     progress("Comparing")
@@ -111,6 +116,16 @@ class Comparison:
         return self.summary
 
 
+def _listed(sources: Any) -> list[Any]:
+    if isinstance(sources, Mapping):
+        sources = list(sources.values())
+    listed = list(sources) if isinstance(sources, list | tuple) else [sources]
+    for source in listed:
+        if not isinstance(source, Plan | str | PathLike):
+            raise InputError(f"compare takes plans or folders; got {type(source).__name__}.")
+    return listed
+
+
 def _checked(options: Settings) -> Settings:
     known = ("accidents", *COMPARE_OPTIONS)
     for name in options:
@@ -144,7 +159,7 @@ def _named_entries(sources: list[Any], progress: Progress) -> list[Entry]:
         else:
             progress(f"Reading {source}")
             path = Path(source)
-            folder = path.parent if path.is_file() and path.name == PLAN_FILE else path
+            folder = path.parent if path.is_file() and path.name in (PLAN_FILE, PAGE_FILE) else path
             entry = read_plan_folder(folder)
             fuller.append(folder.resolve().name)
             if "name" not in entry.options:

@@ -15,19 +15,18 @@ from siting.model.errors import InputError
 from siting.model.options import flag
 from siting.model.quantities import Quantity
 from siting.model.result import Result
-from siting.model.scenario import Scenario
+from siting.model.scenario import PLANNING_OPTIONS, Scenario
 from siting.model.study import Study
 from siting.model.travel import Travel
 from siting.planning import compare_basis as fair
-from siting.planning.methods import METHODS, method_for
-from siting.planning.planner import make_plan, travel_for
+from siting.planning.methods import NEEDS, method_for
+from siting.planning.planner import make_plan
+from siting.planning.travel_models import travel_for
 
 MOST_ACCIDENTS_ABREAST = 50_000
 # What the plans must share to be compared fairly, beside the radius.
 BASIS_OPTIONS = ("accidents", *READING_OPTIONS, "holdout", *TRAVEL_OPTIONS, *LIMIT_OPTIONS)
 _FOR_EVERY_PLAN = ("public", "tiles", "seed")
-_ONLY_FOR_PLANNING = {"method"}.union(*(method.honours for method in METHODS.values()))
-_ONLY_FOR_PLANNING -= METHODS["given"].honours
 
 
 class Job(NamedTuple):
@@ -118,9 +117,11 @@ def _plan_each(
 
 
 def _settings(file: ScenarioFile, name: str, given: Settings) -> Settings:
-    shared, own = file.shared, file.own[name]
+    own = file.own[name]
+    dropped = {key for key, value in own.items() if value is None}
+    shared = {key: value for key, value in file.shared.items() if NEEDS.get(key) not in dropped}
     if own.get("sites") and not all((shared | other).get("sites") for other in file.own.values()):
-        shared = {key: value for key, value in shared.items() if key not in _ONLY_FOR_PLANNING}
+        shared = {key: value for key, value in shared.items() if key not in PLANNING_OPTIONS}
     return (
         shared | own | {key: given[key] for key in _FOR_EVERY_PLAN if key in given} | {"name": name}
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +15,7 @@ from siting.inputs.study import read_study
 from siting.model.errors import InputError
 from siting.model.measures import Metrics
 from siting.model.result import Optimality, Result
-from siting.model.scenario import Scenario
+from siting.model.scenario import OPTIONS, Scenario
 from siting.planning.methods import method_for
 from siting.planning.planner import make_plan
 from siting.report.files.plan import save_plan
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
 def plan(accidents: Any, *, progress: Callable[[str], None] | None = None, **options: Any) -> Plan:
     """Decide how many units to open and where.
 
-    `accidents` is a path, a list of paths, or a DataFrame or GeoDataFrame. Each option of
-    `siting plan --help` is a keyword, as in `plan("crashes.csv", radius="8km", cover="90%")`.
+    `accidents` is a path, a list of paths, or a DataFrame or GeoDataFrame. The options below are
+    keywords, as in `plan("crashes.csv", radius="8km", cover="90%")`.
     `progress` is called with a line of status now and then.
 
     Bad input raises `InputError`. A target that is missed gives a plan whose `met` is false.
@@ -41,11 +43,19 @@ def plan(accidents: Any, *, progress: Callable[[str], None] | None = None, **opt
     return Plan(make_plan(scenario, read_study(scenario, progress=progress), progress))
 
 
+plan.__doc__ = f"{inspect.getdoc(plan)}\n" + "".join(
+    f"\n{name}: {option.help}" for name, option in OPTIONS.items()
+)
+
+
 def evaluate(accidents: Any, sites: Any = None, **options: Any) -> Plan:
-    """Measure `sites`, a path or a GeoDataFrame, as `plan` measures its own."""
-    if sites is None:
+    """Measure `sites`, a path or a GeoDataFrame, or the `existing` units alone."""
+    if sites is not None:
+        return plan(accidents, sites=sites, **options)
+    if options.get("existing") is None:
         raise InputError("evaluate needs --sites, the file of sites to measure.")
-    return plan(accidents, sites=sites, **options)
+    options["units"] = 0
+    return plan(accidents, **options)
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,4 +118,4 @@ class Plan:
         return self.summary
 
     def _repr_html_(self) -> str:
-        return str(self.map()._repr_html_())
+        return f"<pre>{html.escape(self.summary)}</pre>{self.map()._repr_html_()}"

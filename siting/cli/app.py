@@ -2,25 +2,23 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 import siting
 from siting.cli.process import leave, tune_process
 from siting.model.options import Option, flag
-from siting.model.scenario import COMPARE_OPTIONS, OPTIONS, READING, SEARCH, Scenario
+from siting.model.scenario import COMPARE_OPTIONS, DEFAULTS, OPTIONS, PLANNING_OPTIONS, READING
+from siting.model.text import printable
 
 OUTPUT = "Output"
 _OPTIONS = OPTIONS | {
     "accidents": Option(READING, "FILE", "Measure every plan on these accidents.", str, True)
 }
-_ONLY_FOR_PLANNING = {"units", "method", "choose_k", "max_units", "cut", "explain"}
-_ONLY_FOR_PLANNING |= {"candidates", "candidates_only", "move", "close", "budget", "site_cost"}
-_ONLY_FOR_PLANNING |= {name for name, option in OPTIONS.items() if option.group == SEARCH}
 
 PLAN_EXAMPLES = {
     "How many units, and where?": "plan accidents.geojson",
@@ -39,7 +37,16 @@ COMPARE_EXAMPLES = {
     "Compare saved plans at one radius": "compare maps/today maps/plus-three --radius 3km",
 }
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if Path(args[0]).suffix:
+            ctx.fail(f"Name a command first, as in: siting plan {printable(args[0])}")
+        return super().resolve_command(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Decide how many emergency units to open, and where.",
     add_completion=False,
     no_args_is_help=True,
@@ -51,6 +58,9 @@ app = typer.Typer(
 
 class _GroupedHelp(TyperCommand):
     """Lists the options under their groups' titles."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [str(self.params[0].metavar), "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
@@ -72,7 +82,7 @@ def _parameter(name: str, kind: Any, declared: Any, default: Any = None) -> insp
 
 def _scenario_parameter(name: str) -> inspect.Parameter:
     """Values pass as typed: `Scenario` checks them, for Python and scenario files too."""
-    option, default = _OPTIONS[name], getattr(Scenario, name)
+    option, default = _OPTIONS[name], DEFAULTS.get(name)
     said = f" Default {default}." if option.metavar and default not in (None, ()) else ""
     declared = typer.Option(
         flag(name), metavar=option.metavar, help=option.help + said, rich_help_panel=option.group
@@ -103,11 +113,7 @@ def _command(
     ) -> None:  # fmt: skip
         from siting.cli.run import run
 
-        def work(progress: Callable[[str], None]) -> Any:
-            given = {option: _single(option, value) for option, value in typed.items() if value}
-            return getattr(siting, name)(sources, progress=progress, **given)
-
-        raise typer.Exit(run(work, out, open_report, as_json, quiet))
+        raise typer.Exit(run(name, sources, typed, out, open_report, as_json, quiet))
 
     argument = typer.Argument(metavar=inputs, show_default=False)
     sources = _parameter("sources", list[str], argument, inspect.Parameter.empty)
@@ -118,14 +124,6 @@ def _command(
     app.command(name, cls=_GroupedHelp, help=f"{help_text}\n\n{shown}", short_help=help_text)(
         command
     )
-
-
-def _single(name: str, typed: Any) -> Any:
-    if typed is True or _OPTIONS[name].repeats:
-        return typed
-    if len(set(typed)) > 1:
-        raise siting.InputError(f"{flag(name)} is given more than once; keep one.")
-    return typed[0]
 
 
 def _show_version(asked: bool) -> None:
@@ -154,7 +152,7 @@ _command(
     "evaluate",
     "Measure sites that someone else chose.",
     "ACCIDENTS...",
-    [name for name in OPTIONS if name not in _ONLY_FOR_PLANNING],
+    [name for name in OPTIONS if name not in (*PLANNING_OPTIONS, "seed")],
     EVALUATE_EXAMPLES,
 )
 _command(

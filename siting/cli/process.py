@@ -8,8 +8,8 @@ from contextlib import suppress
 from importlib.abc import MetaPathFinder
 from typing import NoReturn
 
-# pyarrow and folium load pandas only to recognise its types, and numba loads BLAS only to see
-# whether it is there. All three work without.
+# pyarrow loads pandas only to recognise its types, and numba loads BLAS only to see
+# whether it is there. Both work without.
 _PROBED = ("pandas", "scipy.linalg")
 
 
@@ -35,7 +35,6 @@ def load_libraries() -> None:
     """
     sys.meta_path.insert(0, hider := _Hider())
     try:
-        import folium  # noqa: F401
         import numba.np.arraymath  # noqa: F401
         import pyarrow
 

@@ -5,30 +5,40 @@ import os
 import sys
 import time
 import webbrowser
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+import siting
 from siting.cli.process import load_libraries
 from siting.model.errors import InputError
+from siting.model.options import flag
+from siting.model.scenario import OPTIONS, Scenario
 from siting.model.text import printable
 
 BAD_INPUT, TARGET_MISSED, INTERRUPTED = 2, 3, 130
-COMPILING = "Compiling the solvers for this machine. This happens once and takes some seconds."
-
-Work = Callable[[Callable[[str], None]], Any]
+COMPILING = "Compiling for this machine: some seconds, once for each kind of question."
 
 
-def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: bool) -> int:
+def run(
+    command: str, sources: list[str], typed: dict[str, Any],
+    out: Path | None, open_report: bool, as_json: bool, quiet: bool,
+) -> int:  # fmt: skip
     status = Status(quiet)
 
     def plan_and_save() -> tuple[Any, Path]:
-        load_libraries()
+        options = {name: _single(name, values) for name, values in typed.items() if values}
+        scenario = None if command == "compare" else Scenario.of(sources, options)
+        load_libraries()  # only now, so that a mistyped value is refused at once
         from siting.compiled import on_first_compile
+        from siting.report.files import comparison, plan
 
+        if scenario:
+            plan.check_folder(scenario, out)
+        elif out:
+            comparison.check_folder(out)
         with on_first_compile(lambda: status.say(COMPILING)):
-            outcome = work(status.update)
+            outcome = getattr(siting, command)(sources, progress=status.update, **options)
             status.update("Writing the report")
             return outcome, outcome.save(out)
 
@@ -55,6 +65,14 @@ def run(work: Work, out: Path | None, open_report: bool, as_json: bool, quiet: b
     if open_report:
         webbrowser.open(report.resolve().as_uri())
     return 0 if outcome.met else TARGET_MISSED
+
+
+def _single(name: str, typed: Any) -> Any:
+    if typed is True or name == "accidents" or OPTIONS[name].repeats:
+        return typed
+    if len(set(typed)) > 1:
+        raise InputError(f"{flag(name)} is given more than once; keep one.")
+    return typed[0]
 
 
 class Status:

@@ -108,6 +108,8 @@ def switch(given: Any) -> bool:
 
 
 def text(given: Any) -> str:
+    if getattr(given, "ndim", 0):
+        raise InputError("takes a column's name, not its values. Add them to the table first.")
     return ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
 
 
@@ -118,7 +120,7 @@ def text_or_mapping(given: Any) -> str | dict[str, Any]:
 def filters(given: Any) -> tuple[str, ...] | dict[str, Any]:
     if isinstance(given, Mapping):
         return dict(given)
-    return tuple(map(str, given)) if isinstance(given, list | tuple) else (str(given),)
+    return tuple(map(str, given)) if isinstance(given, list | tuple) else (text(given),)
 
 
 def source(given: Any) -> Any:

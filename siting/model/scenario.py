@@ -137,8 +137,8 @@ class Scenario:
     crs: str | None = option(
         READING, "EPSG:CODE", "The system of projected coordinates that state none.", parse.text)
     encoding: str | None = option(
-        READING, "NAME", "The text encoding, such as cp1250, if letters come out wrong.",
-        parse.text)
+        READING, "NAME", "The code page, such as cp1250, of text that is neither UTF-8, UTF-16 "
+        "nor Windows-1252.", parse.text)
     keep_outliers: bool = option(
         READING, "", "Keep lone points absurdly far from the rest.", parse.switch, default=False)
 
@@ -191,10 +191,9 @@ class Scenario:
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return {
-            field.name: value
-            for field in fields(self)[1:]
-            if (value := getattr(self, field.name)) is not None
-            and (field.default is None or value != field.default)
+            name: value
+            for name, default in DEFAULTS.items()
+            if (value := getattr(self, name)) is not None and (default is None or value != default)
         }
 
     @property
@@ -240,6 +239,13 @@ class Scenario:
 
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Scenario)[1:]}
+DEFAULTS: dict[str, Any] = {name: getattr(Scenario, name) for name in OPTIONS}
+# These have no meaning where given sites are measured.
+PLANNING_OPTIONS = (
+    *("units", "method", "choose_k", "max_units", "cut", "candidates", "candidates_only"),
+    *("move", "close", "budget", "site_cost", "starts", "max_iter", "init", "time_limit"),
+    "explain",
+)
 # What `compare` takes: a common basis on which to measure plans again, and how to show them.
 COMPARE_OPTIONS = (
     *(n for n, option in OPTIONS.items() if option.group in (TRAVEL, READING) and n != "matrix"),

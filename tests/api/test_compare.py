@@ -235,3 +235,19 @@ def test_a_file_that_cannot_be_compared_is_refused_before_planning(
     monkeypatch.delattr(compare_scenarios, "make_plan")
     with pytest.raises(siting.InputError, match=message):
         scenarios(text)
+
+
+def test_plans_are_named_by_a_dict_and_found_by_their_pages(tmp_path):
+    pages = {"A": plan(ONE).save(tmp_path / "a") / "report.html", "B": plan(TWO)}
+    assert [each["name"] for each in siting.compare(pages).record["plans"]] == ["A", "B"]
+    with pytest.raises(siting.InputError, match="plans or folders"):
+        siting.compare([plan(ONE), 2])
+
+
+def test_dropping_a_shared_setting_drops_those_that_need_it(tmp_path):
+    (file := tmp_path / "s.toml").write_text(
+        f"accidents = '{DATA / 'accidents.geojson'}'\nexisting = '{DATA / 'stations.geojson'}'\n"
+        "existing_only = 'name=Dunholt'\nunits = 2\n"
+        "[scenarios.More]\n[scenarios.Afresh]\nexisting = false\n"
+    )
+    assert siting.compare(file).record["plans"][1]["existing_units"] == 0

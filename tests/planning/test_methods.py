@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from siting import InputError
@@ -47,6 +48,8 @@ def test_the_question_follows_from_the_options(options, method, target):
         ({"time_limit": 5}, "cannot honour --time-limit"),
         ({"units": 3, "choose_k": "bic"}, "cannot go together"),
         ({"matrix": "m.csv"}, "--matrix needs --candidates"),
+        ({"radius": "4m", "roads": "r.osm"}, "For minutes, write 4min"),
+        ({"weight": np.ones(3)}, "--weight takes a column's name"),
         ({"direction": "to-site"}, "--direction needs --roads"),
     ],
 )
