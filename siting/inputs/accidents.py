@@ -23,6 +23,7 @@ from siting.inputs.weights import read_weights
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.places import Accidents, Groups
+from siting.model.sphere import bounding_box
 from siting.model.study import Intake
 
 HELD_OUT = "held out"
@@ -65,7 +66,7 @@ def read_accidents(reader: Reader, area: Any) -> Demand:
         accidents = replace(accidents, groups=_present(groups, slice(len(accidents))))
         if held_out is not None:
             held_out = replace(held_out, groups=_present(groups, slice(len(accidents), None)))
-    bbox, place = earth.bounding_box(accidents.lonlat), earth.in_words(accidents.lonlat)
+    bbox, place = bounding_box(accidents.lonlat), earth.in_words(accidents.lonlat)
     intake = Intake(len(main.ledger), len(accidents), main.ledger.skipped(), bbox, place)
     every_id = tuple(part.ids for part, _ in parts)
     return Demand(accidents, held_out, intake, main.crs, every_id)

@@ -79,17 +79,6 @@ def middle(lonlat: Floats) -> Floats:
     return lonlat_of(np.median(unit_vectors(lonlat), axis=0))
 
 
-def bounding_box(lonlat: Floats) -> tuple[float, float, float, float]:
-    """West, south, east, north; west is the greater across the 180th meridian."""
-    lon, lat = lonlat.T
-    west, east = lon.min(), lon.max()
-    if east - west > 180:
-        from_east, from_west = lon[lon >= 0].min(), lon[lon < 0].max()
-        if from_east - from_west > 360 - (east - west):
-            west, east = from_east, from_west
-    return float(west), float(lat.min()), float(east), float(lat.max())
-
-
 def towns_near(bbox: tuple[float, float, float, float]) -> Sites:
     """The listed towns in or just outside a `bounding_box`, the largest first."""
     west, south, east, north = bbox

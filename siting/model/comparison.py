@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from siting.model.arrays import Bools, Floats
 from siting.model.insights import GroupFigures
 from siting.model.measures import Metrics, Service
@@ -12,6 +10,7 @@ from siting.model.places import Accidents, Sites
 from siting.model.quantities import Quantity
 from siting.model.result import Geometry
 from siting.model.scenario import OPTIONS, READING, TRAVEL, Scenario
+from siting.model.sphere import bounding_box
 from siting.model.study import Intake
 
 READING_OPTIONS = (*(name for name, o in OPTIONS.items() if o.group == READING), "by")
@@ -28,11 +27,7 @@ def shifts(first: Service, other: Service) -> tuple[Bools, Bools]:
 
 def intake_of(accidents: Accidents) -> Intake:
     """For accidents that come from a plan's folder, where every row is used."""
-    lon, lat = accidents.lonlat.T
-    west, east = lon.min(), lon.max()
-    if east - west > 180 and np.ptp(lon % 360) < east - west:  # across the 180th meridian
-        west, east = lon[lon >= 0].min(), lon[lon < 0].max()
-    return Intake(len(lon), len(lon), (), (west, lat.min(), east, lat.max()), "")
+    return Intake(len(accidents), len(accidents), (), bounding_box(accidents.lonlat), "")
 
 
 @dataclass(frozen=True, eq=False)

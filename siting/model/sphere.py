@@ -18,6 +18,17 @@ def lonlat_of(xyz: Floats) -> Floats:
     return np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1))
 
 
+def bounding_box(lonlat: Floats) -> tuple[float, float, float, float]:
+    """West, south, east, north; west is the greater across the 180th meridian."""
+    lon, lat = lonlat.T
+    west, east = lon.min(), lon.max()
+    if east - west > 180:
+        from_east, from_west = lon[lon >= 0].min(), lon[lon < 0].max()
+        if from_east - from_west > 360 - (east - west):
+            west, east = from_east, from_west
+    return float(west), float(lat.min()), float(east), float(lat.max())
+
+
 def compass(start: Floats, end: Floats) -> str:
     """The way to set out from one position to another, such as "north-east"."""
     (lon, lat), (end_lon, end_lat) = np.radians([start, end])
