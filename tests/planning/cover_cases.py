@@ -7,7 +7,7 @@ import pytest
 
 from siting.model.quantities import parse_quantity
 from siting.model.study import TravelTable
-from siting.solvers.setcover import ground
+from siting.solvers.setcover import ground, ground_anywhere
 from siting.travel.straight import StraightLine
 from siting.travel.surfaces import Sphere
 from siting.travel.table import TableTravel
@@ -23,6 +23,7 @@ def either_way(request, monkeypatch):
     """Cases small enough for brute force would otherwise never meet the search for large ones."""
     if request.param == "row by row":
         monkeypatch.setattr(ground, "FEW_ROWS", 0)
+        monkeypatch.setattr(ground_anywhere, "LEAST_PER_UNIT", 0)
 
 
 class Case:

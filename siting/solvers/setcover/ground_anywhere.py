@@ -14,6 +14,7 @@ from siting.solvers.setcover.meter import Meter
 from siting.solvers.surface import SLACK_M
 
 MOST_ENTRIES = 12_000_000  # roughly, in a full list of discs
+STRIDES, LEAST_PER_UNIT = (64, 8, 1), 400  # a plan is checked on samples of dense rows first
 MOST_AUDITED = 20_000  # rows that a round of the relaxation is checked against, bar those that bind
 
 
@@ -49,10 +50,22 @@ class AnywhereGround:
         if not len(rows):
             return plan[:units], True
         spare = self.points[meter.random.choice(rows, max(units - len(plan), 0))]
-        discs, own = self._open_discs(radius, meter), weight[rows]
-        found = discs.cover(np.concatenate([plan, spare]), units, own, meter)
-        weight[rows] = own
-        return found
+        plan = np.concatenate([plan, spare])
+        for stride in STRIDES:
+            if stride == 1:
+                some, discs = rows, self._open_discs(radius, meter)
+            elif len(rows) >= stride * LEAST_PER_UNIT * units:
+                some = np.union1d(rows[::stride], rows[weight[rows] > 0])
+                discs = Discs(self.points[some], radius - self.margin, self.curvature)
+                meter.spend(5 * len(rows) + 100 * len(some))
+            else:
+                continue
+            own = weight[some]
+            plan, covered = discs.cover(plan, units, own, meter)
+            weight[some] = own
+            if not covered:
+                break
+        return plan, covered
 
     def settle(self, plan: Plan, radius: float, meter: Meter) -> Plan:
         site = np.where(self.standing > radius, self.nearest(plan, meter)[0], -1)

@@ -65,7 +65,7 @@ class LeastWorst:
     def solve(self) -> Plan:
         self._decide()
         meter, check_work, value = self.meter.part(np.inf), self.ground.least_work, np.inf
-        work = 0.01 * SECOND + 10 * check_work
+        work = 0.02 * SECOND + 5 * check_work
         while not self.proven:
             if self.value < (1 - REAL_GAIN) * value:
                 meter.renew(self.units, check_work)

@@ -49,7 +49,7 @@ class Meter:
     def renew(self, units: int, check_work: float) -> None:
         """Allow what a plan of this size deserves after a gain. A deadline takes its place."""
         if self.effort.deadline is None:
-            self.limit = self.spent + (1.5 + units**2 / 60) * SECOND + 100 * check_work
+            self.limit = self.spent + (1.5 + units**2 / 60) * SECOND + 30 * check_work
 
     def share(self, share: float) -> float:
         """This share of the work left, or of what the time left allows at the pace so far."""
