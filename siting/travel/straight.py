@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from siting.travel.surfaces import Surface
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+FEW_SITES = 128  # up to here, trying every site is quicker than a search that skips most
+TILE_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -65,10 +69,14 @@ class StraightLine:
     def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
         site = np.full((len(accidents), count), -1, np.int32)
         cost = np.full((len(accidents), count), np.inf)
-        lined_up, found = _line_up(sites), min(count, len(sites))
+        found = min(count, len(sites))
+        if count <= 2 and len(sites) <= FEW_SITES:
+            find = partial(_two_nearest, np.ascontiguousarray(sites))
+        else:
+            find = partial(_nearest, *_line_up(sites))
 
         def search(rows: slice) -> None:
-            _nearest(*lined_up, np.ascontiguousarray(accidents[rows]), site[rows], cost[rows])
+            find(np.ascontiguousarray(accidents[rows]), site[rows], cost[rows])
             cost[rows, :found] = self.cost(np.sqrt(cost[rows, :found]))
 
         in_blocks(search, len(accidents))
@@ -142,6 +150,30 @@ def _first_from(keys: Floats, key: float) -> int:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
     return low
+
+
+@kernel
+def _two_nearest(sites: Floats, points: Floats, site: Ints, squared: Floats) -> None:
+    """Without a branch in the inner loop, the processor takes several points at once."""
+    x, y, z = np.empty(TILE_ROWS), np.empty(TILE_ROWS), np.empty(TILE_ROWS)
+    best, second = np.empty(TILE_ROWS), np.empty(TILE_ROWS)
+    best_site, second_site = np.empty(TILE_ROWS), np.empty(TILE_ROWS)
+    for first in range(0, len(points), TILE_ROWS):
+        rows = min(TILE_ROWS, len(points) - first)
+        for i in range(rows):
+            x[i], y[i], z[i] = points[first + i, 0], points[first + i, 1], points[first + i, 2]
+            best[i], second[i], best_site[i], second_site[i] = np.inf, np.inf, -1, -1
+        for at in range(len(sites)):
+            site_x, site_y, site_z, this = sites[at, 0], sites[at, 1], sites[at, 2], float(at)
+            for i in range(rows):
+                gap = (site_x - x[i]) ** 2 + (site_y - y[i]) ** 2 + (site_z - z[i]) ** 2
+                leader, lead, runner, run = best_site[i], best[i], second_site[i], second[i]
+                second_site[i] = leader if gap < lead else this if gap < run else runner
+                second[i] = lead if gap < lead else gap if gap < run else run
+                best_site[i], best[i] = (this, gap) if gap < lead else (leader, lead)
+        for i in range(rows):
+            site[first + i, -1], squared[first + i, -1] = second_site[i], second[i]
+            site[first + i, 0], squared[first + i, 0] = best_site[i], best[i]
 
 
 @kernel

@@ -28,19 +28,21 @@ def test_every_query_agrees_with_pyproj(box):
     limit = np.quantile(expected, 0.2)
 
     assert travel.table(sites, accidents) == pytest.approx(expected, abs=1e-4)
-    site, cost = travel.nearest(sites, accidents, 3)
-    assert np.array_equal(site, expected.argsort(axis=1)[:, :3])
-    assert cost == pytest.approx(np.sort(expected, axis=1)[:, :3], abs=1e-4)
+    for count in 1, 2, 3:
+        site, cost = travel.nearest(sites, accidents, count)
+        assert np.array_equal(site, expected.argsort(axis=1)[:, :count])
+        assert cost == pytest.approx(np.sort(expected, axis=1)[:, :count], abs=1e-4)
     near = expected * (expected <= limit)
     assert travel.within(sites, accidents, limit).toarray() == pytest.approx(near, abs=1e-4)
     assert np.array_equal(travel.count_within(sites, accidents, limit), (near > 0).sum(axis=1))
 
 
-def test_ties_go_to_the_lower_site_and_missing_ranks_are_marked():
-    sites = np.array([[3.0, 0, 0], [-3, 0, 0], [0, 3, 0]])
-    site, cost = StraightLine(Plane("EPSG:27700")).nearest(sites, np.zeros((1, 3)), 4)
-    assert site.tolist() == [[0, 1, 2, -1]]
-    assert cost.tolist() == [[3, 3, 3, np.inf]]
+@pytest.mark.parametrize(("sites", "count"), [(3, 1), (3, 2), (3, 4), (1, 2), (0, 1)])
+def test_ties_go_to_the_lower_site_and_missing_ranks_are_marked(sites, count):
+    spots = np.array([[3.0, 0, 0], [-3, 0, 0], [0, 3, 0]])[:sites]
+    site, cost = StraightLine(Plane("EPSG:27700")).nearest(spots, np.zeros((1, 3)), count)
+    assert site.tolist() == [[rank if rank < sites else -1 for rank in range(count)]]
+    assert cost.tolist() == [[3 if rank < sites else np.inf for rank in range(count)]]
 
 
 def test_an_accident_at_exactly_the_limit_is_within_it():
