@@ -2,14 +2,16 @@
 
 import argparse
 import shlex
+from math import inf
 
 from benchmarks.browser import chromium, drag_ms, open_page
 from benchmarks.harness import SITING, header, row, run
 from benchmarks.width.jobs import GROUPS, JOBS
 from benchmarks.width.shapes import SHAPES
-from benchmarks.width.timing import Trial
+from benchmarks.width.timing import Side, Trial
 
 SIZES = 100, 10_000, 1_000_000
+OUTGROWN_S = 3
 FIGURES = {
     "units": "{:.0f} units",
     "covered": "{:.2%}",
@@ -60,11 +62,15 @@ def side_by_side(ours_s, peer_s, peer_failure):
     return f"{ours_s:.3g}", f"{peer_s:.3g}", ratio
 
 
-def time_job(trial, options):
+def time_job(trial, options, outgrown):
+    """`outgrown` collects the jobs whose peer is not worth trying on a larger input."""
     ours = trial.siting(not options.python_only)
     if ours.failure:
         return [ours.failure]
-    peer = type(ours)() if options.no_peers else trial.peer(ours)
+    skip = options.no_peers or (trial.count > SIZES[1] and trial.name in outgrown)
+    peer = Side(failure="not run") if skip else trial.peer(ours)
+    if trial.count == SIZES[1] and (peer.python_s or inf) > OUTGROWN_S:
+        outgrown.add(trial.name)
     sides, figure = [side for side in (ours, peer) if side.python_s], trial.job.figure
     return [
         *side_by_side(ours.process_s, peer.process_s, peer.failure),
@@ -83,7 +89,7 @@ def time_page(report):
 
 
 def main():
-    options, pages = asked(), []
+    options, pages, outgrown = asked(), [], set()
     named = {*options.only} & {*GROUPS, *JOBS, "start-up"} or {*GROUPS, "start-up"}
     if "start-up" in named:
         start_up()
@@ -97,7 +103,7 @@ def main():
                 if options.commands:
                     print(shlex.join(map(str, trial.command_line())))
                     continue
-                row(name, f"{count:,}", shape, *time_job(trial, options))
+                row(name, f"{count:,}", shape, *time_job(trial, options, outgrown))
                 if trial.job.page and trial.report.exists() and not options.cpu:
                     pages.append((name, f"{count:,}", shape, *time_page(trial.report)))
     if pages:

@@ -33,6 +33,7 @@ class Trial:
 
     def __init__(self, name, shape, count, cpu=False):
         self.name, self.job, self.shape, self.cpu = name, JOBS[name], shape, cpu
+        self.count = count
         SCRATCH.mkdir(exist_ok=True)
         self.folder = Path(tempfile.mkdtemp(dir=SCRATCH))
         self.env = {"SITING_CACHE": str(self.folder / "cache")}
