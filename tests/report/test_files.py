@@ -62,6 +62,19 @@ def test_the_early_check_knows_every_file_that_a_plan_writes(tmp_path):
             check_folder(result.scenario, mine)
 
 
+def test_a_file_name_that_is_not_text_does_not_stop_the_saving(tmp_path):
+    result, name = measured(POINTS, SITES), "caf\udce9.csv"
+    intake = replace(result.study.intake, skipped=(Skipped(name, "blank", np.array([2])),))
+    result = replace(
+        result,
+        scenario=replace(result.scenario, accidents=(name,)),
+        study=replace(result.study, intake=intake, files=(InputFile("accidents", name, "a:b"),)),
+    )
+    folder = save_plan(result, tmp_path / "out")
+    assert rows_of(folder / "skipped.csv")[0]["file"] == "caf?.csv"
+    assert "caf?.csv" in read_plan_folder(folder).command
+
+
 def test_a_site_at_zero_is_written_in_plain_decimals(tmp_path):
     folder = save_plan(measured([(0.001, 0.001)], [(0, 1e-7)]), tmp_path / "out")
     (site,) = rows_of(folder / "sites.csv")

@@ -230,6 +230,15 @@ def test_a_phone_needs_no_sideways_scrolling_and_paper_is_a4(open_page):
     assert page.evaluate(view) == on_screen
 
 
+def written_on_the_map(page):
+    return page.evaluate(
+        """() => { const texts = [];
+            OffscreenCanvasRenderingContext2D.prototype.fillText = (text) => texts.push(text);
+            Siting.view.draw();
+            return texts }"""
+    )
+
+
 def vector_layer(name, kind, geometry, /, **properties):
     """A layer of a Mapbox vector tile, with one point (1), line (2) or polygon (3)."""
 
@@ -260,10 +269,15 @@ def test_the_base_map_is_drawn_from_vector_tiles_and_credited(open_page):
         "https://tiles.openfreemap.org/planet": {"body": json.dumps(index), "headers": anyone},
         "https://tiles.test/**": {"body": tile, "headers": anyone},
     }
-    page = open_page(render_page(measured(scatter(9), scatter(1))), mocks)
+    result = measured(scatter(9), scatter(1))
+    towns = replace(Sites.at([(-2.25, 53.55)]), names=("Listed",))
+    html = render_page(replace(result, study=replace(result.study, towns=towns)))
+    assert "Listed" in written_on_the_map(open_page(html))
+    page = open_page(html, mocks)
     faded_in = """() => { const tiles = [...document.querySelectorAll(".leaflet-tile")];
         return tiles.length && tiles.every((tile) => tile.style.opacity === "1") }"""
     page.wait_for_function(faded_in)
+    assert not written_on_the_map(page)  # the base map has names of its own
     page.get_by_label("Service areas").uncheck()
     assert pixels_near(without_markers(page), WATER, tolerance=1) > 100_000
     page.evaluate(

@@ -11,7 +11,7 @@ from siting.model.scenario import Scenario
 from siting.report.words import sentences
 from siting.report.words.formats import format_share, format_travel
 from siting.report.words.naming import command, plan_name
-from siting.report.words.places import whereabouts
+from siting.report.words.places import locator
 from siting.report.words.proof import proof
 from siting.report.words.summary import summary
 from tests.measured import measured
@@ -93,7 +93,7 @@ def test_the_headline_counts_only_the_accidents_that_its_figures_are_of():
 def test_a_new_site_is_placed_from_the_nearest_landmark_even_across_the_date_line():
     known = replace(Sites.at([(179.99, 0), (10, 0)]), names=("Quay", "Mill"))
     places = [(179.99 + 5 * KM - 360, 0), (10 - 3 * KM, -4 * KM), (10, 0.1 * KM)]
-    said = [whereabouts(np.array(at), known, "m") for at in places]
+    said = [locator(known, "m")(np.array(at)) for at in places]
     assert said == ["5 km east of Quay", "5 km south-west of Mill", "near Mill"]
 
 

@@ -92,7 +92,7 @@ def write_record(path: Path, record: Record) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    path.write_bytes(text.encode(errors="replace"))
+    path.write_bytes(text.encode())
 
 
 def _tag(identity: Any) -> str:

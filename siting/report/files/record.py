@@ -1,5 +1,6 @@
 """plan.json: the plan's figures, and all that is needed to tell what they rest on."""
 
+import json
 from dataclasses import asdict
 from math import inf
 from typing import Any
@@ -11,6 +12,7 @@ from siting.model.measures import Metrics
 from siting.model.places import Sites
 from siting.model.result import Result, Shortfall
 from siting.model.scenario import OPTIONS
+from siting.report.words.formats import encodable
 from siting.report.words.naming import command, plan_name, shown_source, typed_option
 
 Record = dict[str, Any]
@@ -114,9 +116,8 @@ def _rows(columns: Record) -> list[Record]:
 
 def plain(record: Record) -> Record:
     """As JSON would give it back: lists, Python numbers, and null for what is not finite."""
-    import msgspec
-
-    return msgspec.json.decode(msgspec.json.encode(record, enc_hook=lambda array: array.tolist()))
+    text = json.dumps(record, default=lambda array: array.tolist(), ensure_ascii=False)
+    return json.loads(encodable(text), parse_constant=lambda _: None)
 
 
 def _fields(value: Any) -> Record | None:

@@ -16,6 +16,7 @@ from siting.model.measures import Service
 from siting.model.places import Accidents
 from siting.model.result import Result
 from siting.model.study import Intake
+from siting.report.words.formats import encodable
 
 BATCH_ROWS = 1 << 16
 
@@ -95,7 +96,7 @@ def _whole_if_possible(numbers: Floats) -> Floats | Ints:
 def _named(codes: Ints, names: Iterable[str]) -> pa.Array:
     """Empty where the code is -1."""
     indices = pa.array(codes.astype(np.int32, copy=False), mask=codes < 0)
-    return pa.DictionaryArray.from_arrays(indices, pa.array(list(names), pa.string()))
+    return pa.DictionaryArray.from_arrays(indices, pa.array(map(encodable, names), pa.string()))
 
 
 def _is_text(column: pa.Array) -> bool:

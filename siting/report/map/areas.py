@@ -16,6 +16,7 @@ import shapely
 from siting.model.arrays import Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.result import Result
+from siting.model.sphere import lonlat_of, unit_vectors
 from siting.report.map.dots import Dots, dots_of
 from siting.report.map.flat import (
     GRID_DEG,
@@ -23,8 +24,6 @@ from siting.report.map.flat import (
     Stereographic,
     axes_at,
     in_degrees,
-    lonlat_of,
-    unit_vectors,
 )
 from siting.report.map.voronoi import parts_on_plane, parts_on_sphere
 

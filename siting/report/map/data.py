@@ -9,7 +9,7 @@ from markupsafe import escape
 from siting.model.arrays import Ints
 from siting.model.result import Result
 from siting.report.map.areas import areas_from, service_areas
-from siting.report.map.dots import Dots, dots_data, middle_lon
+from siting.report.map.dots import Dots, dots_data, middle_lon, unwrap
 from siting.report.map.packing import pack
 from siting.report.map.public import shown_lonlat, shown_rows
 from siting.report.map.roads import roads_data
@@ -20,6 +20,7 @@ from siting.report.words.formats import capitalised, spaced
 from siting.report.words.terms import placed_freely, unit_of, unserved
 
 MISSED, UNREACHABLE = 1, 2
+MOST_TOWNS = 1000
 
 
 def map_data(result: Result, dots: Dots) -> dict[str, Any]:
@@ -27,6 +28,7 @@ def map_data(result: Result, dots: Dots) -> dict[str, Any]:
         "middle": middle_lon(result),
         "dots": dots_data(dots, result.accidents.weight),
         "plan": plan_data(result, dots),
+        "towns": _towns(result, dots),
         "tiles": _tiles(result.scenario.tiles),
         "credit": escape(result.road_map.credit) if result.road_map else "",
     }
@@ -91,6 +93,15 @@ def _sites(result: Result, rows: Ints) -> list[dict[str, Any]]:
         } | {name: True for name, flag in flags.items() if flag}
 
     return list(map(record, rows.tolist()))
+
+
+def _towns(result: Result, dots: Dots) -> list[dict[str, Any]]:
+    towns = result.study.towns
+    if result.scenario.public:  # the list ends a fixed way beyond the outermost accidents
+        lon, lat = towns.lonlat.T
+        towns = towns.take(dots.surround(np.column_stack([unwrap(lon, middle_lon(result)), lat])))
+    listed = zip(towns.names[:MOST_TOWNS], towns.lonlat.tolist(), strict=False)
+    return [{"name": name, "lon": lon, "lat": lat} for name, (lon, lat) in listed]
 
 
 def _note_on_new(result: Result) -> str:

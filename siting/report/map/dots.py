@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from siting.model.arrays import Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.result import Result
 from siting.report.map.packing import MOST_DECIMALS, pack
@@ -34,6 +34,11 @@ class Dots:
     def total(self, per_accident: Any = None) -> Any:
         """The sum over each dot's accidents; by default, their number."""
         return np.bincount(self.of_accident + 1, per_accident, len(self) + 1)[1:]
+
+    def surround(self, lonlat: Floats) -> Bools:
+        """Which positions lie in the box around the dots."""
+        low, high = self.lonlat.min(axis=0, initial=999), self.lonlat.max(axis=0, initial=-999)
+        return ((low <= lonlat) & (lonlat <= high)).all(axis=-1)
 
     def pick(self, per_accident: Any) -> Any:
         """For each dot, the value of one of its accidents."""

@@ -10,6 +10,7 @@ from shapely.affinity import translate
 
 from siting.model.arrays import Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
+from siting.model.sphere import lonlat_of, unit_vectors
 from siting.report.map.voronoi import previous
 
 STEP_DEG = 0.25  # edges this short stray from the great circle by some metres at most
@@ -17,16 +18,6 @@ MOST_HALVINGS = 20
 GRID_DEG = 1e-7
 WORLD = shapely.box(-180, -90, 180, 90)
 POLES = np.array([[0.0, 90.0], [0.0, -90.0]])
-
-
-def unit_vectors(lonlat: Floats) -> Floats:
-    lon, lat = np.radians(lonlat).T
-    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-
-
-def lonlat_of(xyz: Floats) -> Floats:
-    x, y, z = xyz.T
-    return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
 
 
 def axes_at(middle: Floats) -> Floats:

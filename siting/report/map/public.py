@@ -8,8 +8,8 @@ from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
 from siting.model.result import Result
 from siting.model.scenario import Scenario
+from siting.model.sphere import unit_vectors
 from siting.report.map.dots import FEWEST_IN_PUBLIC
-from siting.report.map.flat import unit_vectors
 
 SITE_GRID_DEG = 0.005
 SAMPLE = 50_000

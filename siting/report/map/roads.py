@@ -27,8 +27,7 @@ def roads_data(result: Result, roads: RoadMap, dots: Dots) -> dict[str, Any]:
     lonlat = np.column_stack([unwrap(roads.lonlat[:, 0], middle_lon(result)), roads.lonlat[:, 1]])
     pieces, band = np.stack([lonlat[first], lonlat[first + 1]], axis=1).round(5), band[first]
     if result.scenario.public:  # the roads end a fixed way beyond the outermost accidents
-        low, high = dots.lonlat.min(axis=0, initial=999), dots.lonlat.max(axis=0, initial=-999)
-        inside = ((low <= pieces) & (pieces <= high)).all(axis=(1, 2))
+        inside = dots.surround(pieces).all(axis=1)
         pieces, band = pieces[inside], band[inside]
     colours = (*NEAR, *FAR, UNREACHABLE)
     keys = [{"label": label, "colour": colours[at]} for at, label in enumerate(labels)]

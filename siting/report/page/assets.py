@@ -13,6 +13,7 @@ import jinja2
 from markupsafe import Markup
 
 from siting import __version__
+from siting.report.words.formats import encodable
 
 MAP_SCRIPTS = (
     "core.js",
@@ -21,6 +22,7 @@ MAP_SCRIPTS = (
     "markers.js",
     "legend.js",
     "basemap.js",
+    "towns.js",
     "map.js",
 )
 
@@ -53,8 +55,7 @@ def embedded_map(name: str) -> EmbeddedMap:
 
 def render(template: str, **context: Any) -> str:
     """A file of templates/, with every value escaped that is not `Markup`."""
-    page = _environment().get_template(template).render(context)
-    return page.encode("utf-8", "replace").decode()  # file names can hold lone surrogates
+    return encodable(_environment().get_template(template).render(context))
 
 
 def styles(*names: str) -> Markup:

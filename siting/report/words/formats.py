@@ -64,6 +64,11 @@ def spaced(quantity: object) -> str:
     return re.sub(r"(?<=[\d.])(?=[a-z])", " ", str(quantity))
 
 
+def encodable(text: str) -> str:
+    """A file's name can hold bytes that are no characters, and they cannot be written as UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

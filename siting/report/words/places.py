@@ -1,6 +1,7 @@
 """Where a site is, for readers who have no street map beneath it."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,9 +9,8 @@ from siting.model.arrays import Floats
 from siting.model.places import Sites
 from siting.model.quantities import EARTH_RADIUS_M, LENGTHS_M
 from siting.model.result import Result
+from siting.model.sphere import compass, unit_vectors
 from siting.report.words.formats import format_position
-
-COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
 def with_own_names(sites: Sites) -> Sites:
@@ -20,26 +20,28 @@ def with_own_names(sites: Sites) -> Sites:
 
 
 def landmarks(result: Result) -> Sites:
-    return with_own_names(result.study.existing)
+    return with_own_names(result.study.existing) + result.study.towns
 
 
-def whereabouts(lonlat: Floats, known: Sites, unit: str) -> str:
-    """Such as "3 km north of Bury", from the nearest of `known`. It is a rough guide."""
-    if not len(known):
-        return ""
-    east, north = np.radians((lonlat - known.lonlat + 180) % 360 - 180).T
-    east *= np.cos(np.radians(lonlat[1]))
-    row = int(np.hypot(east, north).argmin())
-    symbol = "mi" if unit == "mi" else "km"
-    length = round(np.hypot(east[row], north[row]) * EARTH_RADIUS_M / LENGTHS_M[symbol])
-    way = COMPASS[round(np.degrees(np.arctan2(east[row], north[row])) / 45) % 8]
-    return f"{f'{length:,} {symbol} {way} of' if length else 'near'} {known.names[row]}"
+def locator(known: Sites, unit: str) -> Callable[[Floats], str]:
+    """From a position to words such as "3 km north of Bury", by the nearest of `known`, if any."""
+    vectors, symbol = unit_vectors(known.lonlat), "mi" if unit == "mi" else "km"
+
+    def whereabouts(lonlat: Floats) -> str:
+        if not known:
+            return ""
+        row = int((cosines := vectors @ unit_vectors(lonlat)).argmax())
+        length = round(np.arccos(cosines[row].clip(-1, 1)) * EARTH_RADIUS_M / LENGTHS_M[symbol])
+        way = f"{length:,} {symbol} {compass(known.lonlat[row], lonlat)} of" if length else "near"
+        return f"{way} {known.names[row]}"
+
+    return whereabouts
 
 
 def located(sites: Sites, known: Sites, unit: str) -> list[str]:
     """Each site's name, with its whereabouts if it has no name of its own."""
-    own = set(with_own_names(sites).names)
+    own, whereabouts = set(with_own_names(sites).names), locator(known, unit)
     return [
-        name if name in own else f"{name} ({whereabouts(at, known, unit) or format_position(at)})"
+        name if name in own else f"{name} ({whereabouts(at) or format_position(at)})"
         for name, at in zip(sites.names, sites.lonlat, strict=True)
     ]

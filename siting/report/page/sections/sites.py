@@ -17,7 +17,7 @@ from siting.report.page.sections.accidents import on_which
 from siting.report.words.assumed import NO_ADDRESS
 from siting.report.words.figures import change, figure, figure_titles
 from siting.report.words.formats import format_amount, format_position, format_share, format_weight
-from siting.report.words.places import landmarks, whereabouts
+from siting.report.words.places import landmarks, locator
 from siting.report.words.terms import placed_freely, unit_of, unserved
 
 MOST_ROWS = 500
@@ -76,7 +76,7 @@ def opening_order(result: Result) -> Panel | None:
     # With units closed, what the first one adds to is not among the figures.
     nothing = SimpleNamespace(covered=None if len(result.closed) else 0.0, mean=None)
     start = nothing if len(result.closed) else result.insights.before or nothing
-    named, rows = _namer(result), []
+    named, rows = _namer(result, with_places=False), []
     for order, (earlier, step) in enumerate(
         zip([start, *steps], steps[:MOST_ROWS], strict=False), 1
     ):
@@ -93,10 +93,9 @@ def opening_order(result: Result) -> Panel | None:
 
 
 def closures(result: Result) -> Panel | None:
-    closed, moved_to, named = result.closed, dict(result.moves), _namer(result)
-    if not len(closed):
+    if not (closed := result.closed):
         return None
-    rows = []
+    moved_to, named, rows = dict(result.moves), _namer(result), []
     for row in range(len(closed)):
         if (to := moved_to.get(row)) is None:
             name, fate = closed.names[row], "closes"
@@ -129,16 +128,17 @@ def _cells(figures: SiteFigures, busiest: int, unit: str) -> dict[str, str]:
     return said
 
 
-def _namer(result: Result) -> Callable[[int], Markup]:
+def _namer(result: Result, with_places: bool = True) -> Callable[[int], Markup]:
     """From a site's row to its marker, which leads to it on the map, its name and whereabouts."""
-    sites, labels, known = result.sites, site_labels(result.sites), landmarks(result)
+    sites, labels = result.sites, site_labels(result.sites)
+    whereabouts = locator(landmarks(result), unit_of(result))
 
     def named(row: int) -> Markup:
         name, kind = sites.names[row], "pin existing" if sites.existing[row] else "pin"
         hint = f"Show {name} on the map"
         pin = tag("button", labels[row], class_=kind, data_site=sites.ids[row], aria_label=hint)
-        if not (sites.existing[row] or result.scenario.public):
-            name = with_small(name, whereabouts(sites.lonlat[row], known, unit_of(result)))
+        if with_places and not (sites.existing[row] or result.scenario.public):
+            name = with_small(name, whereabouts(sites.lonlat[row]))
         return tag("span", pin, tag("span", name), class_="named")
 
     return named

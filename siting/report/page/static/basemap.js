@@ -1,5 +1,6 @@
 // The street map: the one thing that needs a network. Everything else reads without it.
-Siting.addBaseMap = function (map, tiles) {
+// `onShown` is called when its first tile has arrived.
+Siting.addBaseMap = function (map, tiles, onShown) {
   const OPENFREEMAP = "https://tiles.openfreemap.org/planet";
   const CREDIT =
     '<a href="https://openfreemap.org">OpenFreeMap</a> ' +
@@ -70,12 +71,13 @@ Siting.addBaseMap = function (map, tiles) {
   }
 
   async function add() {
-    if (tiles.url) return L.tileLayer(tiles.url, { attribution: tiles.credit }).addTo(map);
+    const show = (layer) => layer.once("tileload", onShown).addTo(map);
+    if (tiles.url) return show(L.tileLayer(tiles.url, { attribution: tiles.credit }));
     // The index names this week's tiles. If it cannot be had, no tile is asked for.
     const index = await fetch(OPENFREEMAP)
       .then((reply) => reply.json())
       .catch(() => null);
-    if (index) streets(index.tiles[0]).addTo(map);
+    if (index) show(streets(index.tiles[0]));
   }
 
   if (!tiles) return;

@@ -7,6 +7,7 @@ Siting.MapView = class {
   static INK = "#14202e";
   static PLAIN = "#8793a1";
   static OVER_ROADS = "#4a2d6b";
+  static TOWNS_CREDIT = 'Towns: <a href="https://www.geonames.org">GeoNames</a>, CC BY 4.0';
   static HEAT = ["#fde7a9", "#fdc875", "#f89a52", "#e2653f", "#b5364a", "#701f57"];
 
   constructor(map, data) {
@@ -24,7 +25,12 @@ Siting.MapView = class {
     );
     this.markers = new Siting.Markers(this);
     this.legend = new Siting.Legend(this);
-    Siting.addBaseMap(map, data.tiles);
+    this.towns = data.towns;
+    if (this.towns.length) map.attributionControl.addAttribution(Siting.MapView.TOWNS_CREDIT);
+    Siting.addBaseMap(map, data.tiles, () => {
+      this.towns = [];
+      this.draw();
+    });
     map.on("moveend", () => this.draw());
     addEventListener("beforeprint", () => this.layOut(true));
     addEventListener("afterprint", () => this.layOut(false));
@@ -214,6 +220,7 @@ Siting.MapView = class {
       context.fill();
       context.stroke();
     }
+    Siting.paintTowns(context, frame, this);
   }
 };
 
