@@ -14,6 +14,7 @@ from siting.model.arrays import Floats, Ints
 
 # Columns of a heap node: the arcs that a row would leave and take, and its links. Node 0 is none.
 _LEAVE, _TAKE, _CHILD, _SIBLING = range(4)
+_STEPS_PER_CALL = 500_000  # sites seen, before a kernel returns to Python
 
 
 class Arcs(NamedTuple):
@@ -38,7 +39,10 @@ def transport(arcs: Arcs, load: Floats, capacity: Floats) -> tuple[Floats, Float
     while room.min() < -tolerance:
         heaps = np.zeros((3, len(capacity), len(capacity)), np.int32)
         links, keys = np.empty((nodes, 4), np.int32), np.empty(nodes)
-        _relieve(starts, row, site, arcs.cost, flow, room, price, tolerance, heaps, links, keys)
+        state = starts, row, site, arcs.cost, flow, room, heaps, links, keys
+        used = _offer_all(*state)
+        while used and room.min() < -tolerance:
+            used = _relieve(*state, used, price, tolerance)
         nodes += nodes // 4
     return flow, price
 
@@ -104,64 +108,79 @@ def _offer(
 
 
 @kernel
-def _relieve(
-    starts: Ints, row: Ints, site: Ints, cost: Floats, flow: Floats, room: Floats, price: Floats,
-    tolerance: float, heaps: Ints, links: Ints, keys: Floats,
-) -> None:  # fmt: skip
-    """Move load until no site is overfull or the heap nodes run out."""
-    count, used = len(room), 1
+def _offer_all(
+    starts: Ints, row: Ints, site: Ints, cost: Floats, flow: Floats, room: Floats, heaps: Ints,
+    links: Ints, keys: Floats,
+) -> int:  # fmt: skip
+    """Fill the heaps. Returns the nodes used, or 0 if they run out."""
+    used = 1
     for arc in range(len(site)):
         if flow[arc] > 0 and room[site[arc]] < np.inf:
             first, stop = starts[row[arc]], starts[row[arc] + 1]
             if used + stop - first > len(keys):
-                return
+                return 0
             used = _offer(arc, first, stop, site, cost, heaps, links, keys, used)
+    return used
+
+
+@kernel
+def _nearest_room(
+    source: int, flow: Floats, room: Floats, heaps: Ints, links: Ints, keys: Floats, price: Floats,
+    tolerance: float, distance: Floats, via: Ints, order: Ints, place: Ints,
+) -> tuple[int, int]:  # fmt: skip
+    """Dijkstra, to the nearest site with room. Also how many sites of `order` it has seen."""
+    distance[source], order[0], place[source] = 0.0, source, 0
+    here, settled, seen = source, 1, 1  # order[settled:seen] is the frontier
+    while room[here] <= tolerance:
+        for at in range(1, heaps[2, here, 0] + 1):
+            to = heaps[2, here, at]
+            if distance[to] < np.inf and place[to] < settled:
+                continue
+            node = int(heaps[0, here, to])
+            while node and flow[links[node, _LEAVE]] == 0:
+                node = _without_top(links, keys, node)
+            heaps[0, here, to] = node
+            far = distance[here] + keys[node] + price[to] - price[here] if node else np.inf
+            if far < distance[to]:
+                if distance[to] == np.inf:
+                    order[seen], place[to], seen = to, seen, seen + 1
+                distance[to], via[to] = far, node
+        here = order[settled]
+        for at in range(settled, seen):
+            if (distance[order[at]], -room[order[at]]) < (distance[here], -room[here]):
+                here = order[at]
+        other = order[settled]
+        order[place[here]], place[other] = other, place[here]
+        order[settled], place[here], settled = here, settled, settled + 1
+    return here, seen
+
+
+@kernel
+def _relieve(
+    starts: Ints, row: Ints, site: Ints, cost: Floats, flow: Floats, room: Floats, heaps: Ints,
+    links: Ints, keys: Floats, used: int, price: Floats, tolerance: float,
+) -> int:  # fmt: skip
+    """Move load off overfull sites for a while. Returns the nodes used, or 0 if they run out."""
+    count = len(room)
     distance, via = np.full(count, np.inf), np.zeros(count, np.int64)
     order, place = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    source, idle = 0, 0
-    while idle < count:  # sites take turns, which keeps the chains short
+    source, idle, steps = 0, 0, 0
+    while idle < count and steps < _STEPS_PER_CALL:  # sites take turns, which keeps chains short
         source = (source + 1) % count
         idle = 0 if room[source] < -tolerance else idle + 1
         if idle:
             continue
-        # Dijkstra: order[:settled] is done, and order[settled:seen] is the frontier.
-        distance[source], order[0], place[source], settled, seen, here = (
-            0.0,
-            source,
-            0,
-            1,
-            1,
-            source,
+        here, seen = _nearest_room(
+            source, flow, room, heaps, links, keys, price, tolerance, distance, via, order, place
         )
-        while room[here] <= tolerance:
-            for at in range(1, heaps[2, here, 0] + 1):
-                to = heaps[2, here, at]
-                if distance[to] < np.inf and place[to] < settled:
-                    continue
-                node = int(heaps[0, here, to])
-                while node and flow[links[node, _LEAVE]] == 0:
-                    node = _without_top(links, keys, node)
-                heaps[0, here, to] = node
-                far = distance[here] + keys[node] + price[to] - price[here] if node else np.inf
-                if far < distance[to]:
-                    if distance[to] == np.inf:
-                        order[seen], place[to], seen = to, seen, seen + 1
-                    distance[to], via[to] = far, node
-            here = order[settled]
-            for at in range(settled, seen):
-                if (distance[order[at]], -room[order[at]]) < (distance[here], -room[here]):
-                    here = order[at]
-            other = order[settled]
-            order[place[here]], place[other] = other, place[here]
-            order[settled], place[here], settled = here, settled, settled + 1
-
+        steps += seen
         amount, to, needed = min(-room[source], room[here]), here, 0
         while to != source:
             leave = links[via[to], _LEAVE]
             amount, to = min(amount, flow[leave]), site[leave]
             needed += starts[row[leave] + 1] - starts[row[leave]]
         if used + needed > len(keys):
-            return
+            return 0
         room[source] += amount
         room[here] -= amount
         to = here
@@ -178,3 +197,4 @@ def _relieve(
         for at in range(seen):
             price[order[at]] += max(length - distance[order[at]], 0.0)
             distance[order[at]] = np.inf
+    return used

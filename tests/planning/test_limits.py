@@ -233,8 +233,9 @@ def test_when_every_candidate_covers_all_the_middle_one_is_taken():
     assert result.sites.lonlat.tolist() == [[0.04, 0]]
 
 
-def test_a_capacity_that_never_binds_costs_no_unit():
-    study = study_of(np.random.default_rng(0).uniform(0, 0.15, (450, 2)))
+@pytest.mark.parametrize("count", [150, 450], ids=["every disc listed", "too many to list"])
+def test_a_capacity_that_never_binds_costs_no_unit(count):
+    study = study_of(np.random.default_rng(0).uniform(0, 0.15, (count, 2)))
     plain, loose = (
         make_plan(Scenario.of([], {"radius": "5km"} | limit), study)
         for limit in ({}, {"capacity": 450})

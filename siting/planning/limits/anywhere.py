@@ -60,7 +60,7 @@ class Anywhere:
     def pool(self, kept: Floats | None, closeness: float) -> tuple[Floats, Model]:
         """Positions that start with `kept`, and their model."""
         places = np.concatenate([self.grid, self.favoured])
-        if kept is not None and len(kept):
+        if kept is not None and len(kept) and not self.complete:
             surface, each = self.travel.surface, int(np.clip(self.scattered // len(kept), 6, 80))
             around = surface.embed(kept).repeat(each, axis=0)
             scales = self.spacing_m / closeness / 4 * self.rng.lognormal(size=(len(around), 1))

@@ -36,6 +36,10 @@ class Outcome:
         return self.rank[1]
 
 
+def better(one: Outcome, other: Outcome) -> Outcome:
+    return other if other.rank > one.rank else one
+
+
 def measured(terms: Terms, stays: Bools, new: Sites) -> Outcome:
     problem, needs, rows = terms.problem, terms.needs, terms.rows
     new = new.take(in_reading_order(new.lonlat))

@@ -1,8 +1,10 @@
-"""The `cover` and `median` methods under real-life limits."""
+"""The `cover` and `median` methods under real-life limits.
+
+A greedy plan, then bounds, a search and an integer program, until one of them proves a plan.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ from siting.model.arrays import Ints
 from siting.planning.limits.bound import Bound
 from siting.planning.limits.finish import finish
 from siting.planning.limits.listed import Listed
-from siting.planning.limits.outcome import Outcome, as_solution, measured
+from siting.planning.limits.outcome import Outcome, as_solution, better, measured
+from siting.planning.limits.packing import with_whole_loads
 from siting.planning.limits.schedule import PASSES, WARM, default_work
 from siting.planning.limits.terms import Terms
 from siting.planning.limits.unlimited import without_the_limit
@@ -24,9 +27,6 @@ from siting.solvers.limits.reduce import contenders, fewer_rows, fewer_sites
 from siting.solvers.limits.search import Search, ledger_for
 
 FEW_PAIRS = 5000  # the integer program settles these sooner than the search
-RUNNERS_UP = 200
-
-_rank = attrgetter("rank")
 
 
 def solve(problem: Problem) -> Solution:
@@ -37,7 +37,7 @@ class _Job:
     def __init__(self, problem: Problem) -> None:
         self.terms = terms = Terms(problem)
         self.effort, self.rng = problem.effort, np.random.default_rng(problem.effort.seed)
-        self.ground: Any
+        self.ground: Any  # `Anywhere` or `Listed`: where the pools of sites come from
         if terms.candidates is None:
             from siting.planning.limits.anywhere import Anywhere
 
@@ -66,10 +66,13 @@ class _Job:
         prices = None if self._done else self._first_bounds()
         if prices:
             self._passes(prices)
-        best = self._with_whole_loads(self._finished(self.search.best.units))
+        best = self._finished(self.search.best.units)
+        if len(terms.rows.load_sizes) > 1:
+            work, enough = 0.05 * self.work, self.bound.enough
+            best = with_whole_loads(terms, self.search, best, self._measured, work, enough)
         if (units := self._exactly(prices, best.rank, np.inf, 1.0)) is not None:
             polished = self._measured if terms.needs.indivisible else self._finished
-            best = max(best, polished(units), key=_rank)
+            best = better(best, polished(units))
         if best.short and len(terms.needs.share) > 1 and terms.means.budget is not None:
             # That bound is for plans that give each group its share, and this one does not.
             self.ceiling = self.bound.value
@@ -136,7 +139,9 @@ class _Job:
 
     def _start_without_the_limit(self, prices: Prices) -> None:
         terms, before = self.terms, (self.places, self.model, self.search)
-        if self._done or self.ground.complete or self.effort.expired:
+        # On a complete pool the search here does as well, unless many rows must be assigned.
+        slow = terms.needs.assigned and self.model.pairs.nnz > FEW_PAIRS
+        if self._done or (self.ground.complete and not slow) or self.effort.expired:
             return
         if not (found := without_the_limit(terms, prices.group, self.effort.part(0.4))):
             return
@@ -177,7 +182,7 @@ class _Job:
             return
         most_pairs = FEW_PAIRS * (4 if self.model.covers_all else 1)
         if (units := self._exactly(prices, self.search.best.rank, most_pairs, 0.5)) is not None:
-            self.search = max(self.search, self._search_from(units), key=attrgetter("best.rank"))
+            self.search = max(self.search, self._search_from(units), key=lambda of: of.best.rank)
 
     def _exactly(
         self, prices: Prices | None, rank: Rank, most_pairs: float, share: float
@@ -199,11 +204,9 @@ class _Job:
         checks = np.inf if effort.deadline and share == 1 else checks * share
         units, bound = solve_exactly(core, beaten, self.bound.step, effort, checks)
         self.bound.tighten(max(bound, beaten))
-        return (
-            None
-            if units is None
-            else np.bincount(sites, units, len(self.model.cost)).astype(np.int32)
-        )
+        if units is None:
+            return None
+        return np.bincount(sites, units, len(self.model.cost)).astype(np.int32)
 
     def _finished(self, units: Ints) -> Outcome:
         new = self.ground.sites(self.places)
@@ -213,27 +216,6 @@ class _Job:
         existing = len(self.terms.existing)
         new = self.ground.sites(self.places.repeat(units[existing:], axis=0))
         return measured(self.terms, units[:existing] > 0, new)
-
-    def _with_whole_loads(self, best: Outcome) -> Outcome:
-        """The search splits loads. Find the plan that does best when they must go whole."""
-        terms, model, scores = self.terms, self.model, self.search.scores
-        if len(terms.rows.load_sizes) < 2:
-            return best
-        tries = int(np.clip(20_000 // len(terms.rows.accident), 2, RUNNERS_UP))
-        for sites in sorted(scores, key=scores.__getitem__)[::-1][:tries]:
-            if (0, scores[sites]) <= best.rank or self.effort.expired:
-                break
-            units = np.bincount(np.array(sites, int), minlength=len(model.cost))
-            best = max(best, self._measured(units), key=_rank)
-        for share in 0.1, 0.3, 1.0, 2.0:  # leave room to spare, and buy more units
-            if not best.short or terms.means.budget is not None:
-                break
-            spare = np.minimum(share * terms.rows.load_sizes.max(), model.capacity / 2)
-            tight = replace(model, capacity=model.capacity - spare)
-            search = Search(tight, self.search.best.units, self.rng, self.effort)
-            plan = search.run(0.05 * self.work, WARM, self.bound.enough, self.effort.part(0.3))
-            best = max(best, self._measured(plan.units), key=_rank)
-        return best
 
     def _bound_without_groups(self) -> None:
         needs = replace(self.model.needs, share=0 * self.model.needs.share)

@@ -42,9 +42,11 @@ def _weighted(terms: Terms, group_price: Floats) -> Problem:
 
     The bound's prices weigh them so that one overall target serves them about evenly.
     """
-    study, rows = terms.problem.study, terms.rows
+    problem, study, rows = terms.problem, terms.problem.study, terms.rows
     rate = np.maximum(group_price / group_price.max(), 1e-4)
     weight = np.zeros(len(study.accidents))
     weight[rows.accident] = rows.weight * rate[terms.needs.group[rows.row]]
-    accidents = replace(study.accidents, weight=weight)
-    return replace(terms.problem, study=replace(study, accidents=accidents))
+    study = replace(study, accidents=replace(study.accidents, weight=weight))
+    return Problem(
+        problem.scenario, study, problem.travel, problem.spots, problem.effort, problem.candidates
+    )

@@ -8,7 +8,7 @@ from siting.solvers.effort import Effort
 from siting.solvers.highs import Program
 from siting.solvers.limits.model import SLACK, Model
 
-MOST_ASSIGNED_PAIRS = 25_000
+MOST_ASSIGNED_PAIRS = {True: 25_000, False: 8000}  # by tolls, without which pairs tie and stall it
 
 # Coefficients of some rules: their rows, their columns and their values. A number holds for all.
 Entries = tuple[Ints | int, Ints, Floats | float]
@@ -18,7 +18,7 @@ def affordable_checks(model: Model) -> float:
     """How often HiGHS may ask whether to go on. The time between two grows with the model."""
     pairs, rows = model.pairs.nnz + 1, model.pairs.shape[1]
     if model.needs.assigned:
-        return max(2e5 // pairs, 20) if pairs <= MOST_ASSIGNED_PAIRS else 0
+        return max(2e5 // pairs, 20) if pairs <= MOST_ASSIGNED_PAIRS[model.needs.tolled] else 0
     checks = min(3e10 // (pairs * rows), 5000)
     return checks if checks >= 20 else 0
 
