@@ -10,6 +10,7 @@ from siting.solvers.clustering.agglomerate_joins import (
     CENTROID,
     COMPLETE,
     GAP,
+    IN_SWEEPS,
     MASS,
     SLOT,
     UNKNOWN,
@@ -73,5 +74,8 @@ def _join_down_to(left: int, points: Floats, weight: Floats, code: int, radius: 
         done = join_closest(
             code, radius, clusters, links, held, nodes, stack, members, pairs, squared, done
         )
+    if code in IN_SWEEPS:
+        by_height = np.argsort(squared, kind="stable")
+        pairs, squared = pairs[by_height], squared[by_height]
     heights = np.sqrt(2 * squared if code == WARD else squared)
     return Joins(rows.ravel()[pairs], heights, rows.ravel()[held >= 0], clusters[held[held >= 0]])

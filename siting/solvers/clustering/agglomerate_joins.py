@@ -4,6 +4,9 @@ Each linkage is bounded from below by the gap between two clusters' centres, so 
 centres finds a cluster's nearest neighbour without a table of distances. The same tree holds the
 least gap under each node, and so serves as the queue. A gap is looked at again only when it comes
 to the front, which is sound even for centroid linkage, whose heights can fall.
+
+Joins in order of height leap all over memory. Ward and complete linkage give the same tree from
+any two clusters that are each other's nearest, so they sweep across space, up to a rising level.
 """
 
 import numpy as np
@@ -12,6 +15,7 @@ from siting.compiled import kernel
 from siting.model.arrays import Floats, Ints
 
 WARD, CENTROID, COMPLETE, AVERAGE = range(4)
+IN_SWEEPS, SWEEP = (WARD, COMPLETE), 8  # the level, in times the least squared gap
 WORK_PER_CALL = 1e8
 
 # Columns after x, y, z of a cluster; after the low and high corners of a node; and of its links.
@@ -28,15 +32,19 @@ def join_closest(
 ) -> int:  # fmt: skip
     """Make joins from number `done` on, for a fraction of a second. `held` is by slot."""
     blocks, work = len(nodes) // 2, 0.0
-    size, path = len(held) // blocks, np.empty(64, np.int64)
+    size, path, level = len(held) // blocks, np.empty(64, np.int64), -np.inf
     while done < len(pairs) and work < WORK_PER_CALL:
-        leaf = 1
+        least, leaf = nodes[1, LEAST_GAP], 1
+        if least > level or code not in IN_SWEEPS:
+            level = max(least, SWEEP * least) if code in IN_SWEEPS else least
         while leaf < blocks:
-            leaf = 2 * leaf + (nodes[2 * leaf + 1, LEAST_GAP] < nodes[2 * leaf, LEAST_GAP])
+            leaf = 2 * leaf + (nodes[2 * leaf, LEAST_GAP] > level)
         slot = (leaf - blocks) * size
         while held[slot] < 0 or clusters[held[slot], GAP] != nodes[leaf, LEAST_GAP]:
             slot += 1
         one, other = held[slot], links[held[slot], PARTNER]
+        while other >= 0 and links[other, SLOT] >= 0 and clusters[other, GAP] < clusters[one, GAP]:
+            one, other = other, links[other, PARTNER]
         stale = other < 0 or links[other, SLOT] < 0
         if stale or not links[one, SETTLED]:
             by_centres = stale or code <= CENTROID
@@ -44,7 +52,7 @@ def join_closest(
                 code, by_centres, radius, clusters, links, held, nodes, path, stack, members, one
             )
             links[one, SETTLED] = code <= CENTROID or not stale
-            _refit(clusters, held, nodes, leaf)
+            _refit(clusters, held, nodes, blocks + links[one, SLOT] // size)
             continue
         squared[done] = clusters[one, GAP]
         if clusters[other, MASS] > clusters[one, MASS]:

@@ -149,7 +149,7 @@ class KMeans:
             made, at_rest = run_rounds(*tree, fixed, self.sphere_m, settled, trail, totals)
             stretches.append(trail[:made])
             centres, left = trail[made], left - made
-            if not totals[fixed:, WEIGHT].all():
+            if not at_rest and not totals[fixed:, WEIGHT].all():
                 # With a centre on every point already, none is left to give the empty one.
                 at_rest = totals[:, SCATTER].sum() <= STILL_M**2 * totals[:, WEIGHT].sum()
                 centres = self._mended(tree, centres, totals[:, WEIGHT], rng)
