@@ -267,6 +267,7 @@ def test_the_curve_finds_each_mark_and_full_cover_has_one_too():
 
 def test_the_plan_does_not_depend_on_the_thread_count(monkeypatch):
     monkeypatch.setattr(search, "DEFAULT_WORK", 1)
+    monkeypatch.setattr(terrain_anywhere, "FEW_PAIRS", 0)
     problem = problem_of(study_of(scattered(np.random.default_rng(0), 300)), units=6, radius="2km")
     plans, statuses = [], []
     for threads in "12":

@@ -10,9 +10,9 @@ from siting.model.travel import Spots
 from siting.planning.problem import Problem
 from siting.solvers.groups import grouped
 
-TABLE_CELLS = 15_000_000  # costs looked up in one round
+TABLE_CELLS = 6_000_000  # costs looked up in one round
 FEW_OPTIONS, ROAD_OPTIONS = 8, 24  # for one move; by road, each costs a search
-LOOK_OUT = 1.5  # times the longest travel now; farther counts as unreachable
+LOOK_OUT = 1.5  # times the longest travel now; by road, farther counts as unreachable
 SMALL_TABLE = 100_000  # below this, a move is judged on every accident and candidate
 SAMPLE, FINALISTS = 1000, 3  # a busy site's options are first judged on so many accidents
 UNREACHABLE = 1e12  # stands in for infinite travel, so that sums can be compared
@@ -46,10 +46,9 @@ class ListedMover:
         self.travel, self.demand, self.radius = problem.travel, problem.demand, radius
         self.candidates, self.effort = problem.candidates, problem.effort
         self.spots = problem.travel.locate_sites(problem.candidates)
-        self.most_options = len(self.spots) if problem.study.roads is None else ROAD_OPTIONS
-        self.table = None
-        if problem.study.roads is None and len(self.demand.spots) * len(self.spots) <= SMALL_TABLE:
-            self.table = self._costs(self.demand.spots, self.spots, UNREACHABLE)
+        self.by_road, self.table = problem.study.roads is not None, None
+        if not self.by_road and len(self.demand.spots) * len(self.spots) <= SMALL_TABLE:
+            self.table = self._costs(self.spots, self.demand.spots, UNREACHABLE)
 
     def move(self, sites: Sites, site: Ints, cost: Floats) -> Sites:
         """`site` and `cost` stay true as sites move, though they may no longer be the nearest."""
@@ -95,7 +94,7 @@ class ListedMover:
         held = np.flatnonzero((stake.own <= self.radius) & (stake.other > self.radius))
         hardest = held[np.argsort(-stake.own[held], kind="stable")[:SAMPLE]]
         most = max(TABLE_CELLS // units // min(count, 2 * SAMPLE), FEW_OPTIONS)
-        options = self._reaching(stake, hardest, min(most, self.most_options))
+        options = self._reaching(stake, hardest, min(most, ROAD_OPTIONS) if self.by_road else most)
         if count <= 2 * SAMPLE or len(options) <= FINALISTS:
             return options
         sample = stake.take(np.append(hardest, np.arange(0, count, count // SAMPLE)))
@@ -112,16 +111,19 @@ class ListedMover:
             hardest, limit = stake.own.argmin(0, keepdims=True), min(float(stake.own.max()), limit)
         for rows in stake.rows[hardest[:4]], stake.rows[hardest[4:20]]:
             if len(rows) and len(options) > FEW_OPTIONS:
-                reach = self.travel.within(self.spots[options], self.demand.spots[rows], limit)
-                options = options[np.bincount(reach.indices, minlength=len(options)) == len(rows)]
+                costs = self._costs(self.spots[options], self.demand.spots[rows], limit)
+                options = options[(costs <= limit).all(axis=0)]
         return options[:: len(options) // (most + 1) + 1]
 
     def _table(self, stake: _Stake, options: Ints) -> Floats:
         was = np.minimum(stake.own, stake.other)
         limit = LOOK_OUT * max(was[was < UNREACHABLE].max(initial=0), self.radius)
-        return self._costs(self.demand.spots.take(stake.rows, 0), self.spots[options], limit)
+        return self._costs(self.spots[options], self.demand.spots.take(stake.rows, 0), limit)
 
-    def _costs(self, accidents: Spots, sites: Spots, limit: float) -> Floats:
+    def _costs(self, sites: Spots, accidents: Spots, limit: float) -> Floats:
+        """By road, the searches stop at the limit."""
+        if not self.by_road:
+            return np.minimum(self.travel.table(sites, accidents), UNREACHABLE)
         pairs = self.travel.within(sites, accidents, limit)
         table = np.full(pairs.shape, UNREACHABLE)
         table[np.arange(len(table)).repeat(np.diff(pairs.indptr)), pairs.indices] = pairs.data
