@@ -24,8 +24,11 @@ class Outliers:
 
 
 def find_outliers(lonlat: Floats) -> Outliers:
+    none = np.empty(0, int)
+    if np.radians(sum(map(np.ptp, lonlat.T))) * EARTH_RADIUS_M < LEAST_FAR_M:
+        return Outliers(none, none, none, lonlat[0])
     places = _places(earth.sample(lonlat, 10_000))
-    centre, none = earth.middle(places), np.empty(0, int)
+    centre = earth.middle(places)
     if len(places) < LEAST_PLACES:
         return Outliers(none, none, none, centre)
     metres = np.sort(earth.metres_from(centre, places))
