@@ -1,0 +1,37 @@
+"""Plan folders and scenario files of every format still open. Never remake those in stored/."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import siting
+from tests.builders import haversine_m
+
+FORMATS = sorted(Path(__file__).with_name("stored").iterdir())
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda path: path.name)
+def test_stored_folders_compare_as_their_sites_and_accidents_say(stored, tmp_path):
+    folders = sorted(path.parent for path in stored.glob("*/plan.json"))
+    comparison = siting.compare(folders)
+    accidents = pd.read_csv(stored / "accidents.csv")
+    for folder, plan in zip(folders, comparison.record["plans"], strict=True):
+        sites = pd.read_csv(folder / "sites.csv")[["lon", "lat"]].to_numpy()
+        for year, figures in ("2023", plan), ("2024", plan["holdout"]):
+            these = accidents[accidents.date.str.startswith(year)]
+            metres = haversine_m(sites, these[["lon", "lat"]].to_numpy()).min(axis=1)
+            expected = [np.average(of, weights=these.hurt) for of in (metres, metres <= 2000)]
+            assert [figures["metrics"][name] for name in ("mean", "covered")] == pytest.approx(
+                expected
+            )
+            assert {group["name"] for group in figures["groups"]} == {"East", "West"}
+    assert (comparison.save(tmp_path) / "report.html").stat().st_size
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda path: path.name)
+def test_a_stored_scenario_file_asks_the_same_questions(stored):
+    plans = siting.compare(stored / "scenarios.toml").record["plans"]
+    units = [(plan["name"], plan["existing_units"], plan["new_units"]) for plan in plans]
+    assert units == [("Today", 1, 0), ("Plus 2", 1, 2)]
