@@ -51,10 +51,11 @@ class TableTravel:
         return _look_up(accidents.ids.cast(pa.string()), self._accident_ids)
 
     def nearest(self, sites: Spots, accidents: Spots, count: int = 1) -> tuple[Ints, Floats]:
-        pairs = self._pairs(sites, accidents)
+        table, rows, columns = self._costs, _numbers(accidents), _numbers(sites)
         site = np.full((len(accidents), count), -1, np.int32)
         cost = np.full((len(accidents), count), np.inf)
-        _keep_nearest(pairs.indptr, pairs.indices, pairs.data, site, cost)
+        first = np.full(table.shape[1], -1)
+        _keep_nearest(table.indptr, table.indices, table.data, rows, columns, first, site, cost)
         return site, cost
 
     def count_within(self, sites: Spots, accidents: Spots, limit: float) -> Ints:
@@ -71,7 +72,11 @@ class TableTravel:
 
     def _pairs(self, sites: Spots, accidents: Spots) -> csr_array:
         """Indexing keeps stored zeros, which arithmetic on a sparse array would drop."""
-        return self._costs[accidents[:, 0].astype(np.intp)][:, sites[:, 0].astype(np.intp)]
+        return self._costs[_numbers(accidents)][:, _numbers(sites)]
+
+
+def _numbers(spots: Spots) -> Ints:
+    return spots[:, 0].astype(np.intp)
 
 
 def _look_up(ids: pa.Array, known: pa.Array) -> Spots:
@@ -80,17 +85,26 @@ def _look_up(ids: pa.Array, known: pa.Array) -> Spots:
 
 
 @kernel
-def _keep_nearest(starts: Ints, sites: Ints, costs: Floats, site: Ints, cost: Floats) -> None:
+def _keep_nearest(
+    starts: Ints, listed: Ints, costs: Floats, rows: Ints, columns: Ints, first: Ints,
+    site: Ints, cost: Floats,
+) -> None:  # fmt: skip
     """Insert each accident's pairs into its rows of `site` and `cost`, which stay in order."""
-    for row in range(len(site)):
-        for at in range(starts[row], starts[row + 1]):
-            rank = site.shape[1]
-            while rank and (costs[at], sites[at]) < (cost[row, rank - 1], site[row, rank - 1]):
-                rank -= 1
-            for place in range(site.shape[1] - 1, rank, -1):
-                site[row, place], cost[row, place] = site[row, place - 1], cost[row, place - 1]
-            if rank < site.shape[1]:
-                site[row, rank], cost[row, rank] = sites[at], costs[at]
+    after = np.empty_like(columns)  # sites can share a column: `first` starts a list of them
+    for one in range(len(columns)):
+        after[one], first[columns[one]] = first[columns[one]], one
+    for row in range(len(rows)):
+        for at in range(starts[rows[row]], starts[rows[row] + 1]):
+            one = first[listed[at]]
+            while one >= 0:
+                rank = site.shape[1]
+                while rank and (costs[at], one) < (cost[row, rank - 1], site[row, rank - 1]):
+                    rank -= 1
+                for to in range(site.shape[1] - 1, rank, -1):
+                    site[row, to], cost[row, to] = site[row, to - 1], cost[row, to - 1]
+                if rank < site.shape[1]:
+                    site[row, rank], cost[row, rank] = one, costs[at]
+                one = after[one]
 
 
 def _up_to(pairs: csr_array, limit: float) -> csr_array:

@@ -1,11 +1,10 @@
 """Better plans by swapping one site for another, and by mixing two plans."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from siting.compiled import kernel
 from siting.model.arrays import Bools, Floats, Ints
+from siting.solvers.clustering.hierarchy import unite
 from siting.solvers.effort import Effort
 from siting.solvers.median.columns import Columns
 
@@ -29,15 +28,17 @@ def mix(columns: Columns, plan: Ints, other: Ints) -> Ints:
     """`plan`, with `other`'s sites in each separate district where they do better."""
     sites, units = np.concatenate([plan, other]), len(plan)
     differs = np.concatenate([~np.isin(plan, other), ~np.isin(other, plan)])
+    if not differs.any():
+        return plan
     (here, paid), (there, paid_there) = columns.served(plan), columns.served(other)
     nobody = len(sites)  # a shared site or a ceiling, which stays whatever is taken
     number = np.where(differs, np.arange(nobody), nobody)
     here, there = np.append(number[:units], nobody)[here], np.append(number[units:], nobody)[there]
     linked = (here < nobody) & (there < nobody)
-    links = coo_array((linked[linked], (here[linked], there[linked])), (nobody + 1,) * 2)
-    count, district = connected_components(links, directed=False)
-    change = np.bincount(district[np.minimum(here, there)], paid_there - paid, count)
-    extra = np.bincount(district[:-1], differs * np.repeat([-1, 1], units), count)
+    links, district = np.column_stack([here[linked], there[linked]]), np.arange(nobody + 1)
+    unite(district, links, np.empty(len(links), bool))
+    change = np.bincount(district[np.minimum(here, there)], paid_there - paid, len(district))
+    extra = np.bincount(district[:-1], differs * np.repeat([-1, 1], units), len(district))
     taken = (extra == 0) & (change < 0)
     gaining, losing = (np.flatnonzero(extra == step) for step in (1, -1))
     by_change = (side[np.argsort(change[side], kind="stable")] for side in (gaining, losing))

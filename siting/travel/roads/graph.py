@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from siting.compiled import in_blocks, thread_count
+from siting.compiled import in_blocks, kernel, thread_count
 from siting.model.arrays import Ints
 from siting.model.network import RoadNetwork
 from siting.model.travel import Spots
@@ -128,22 +128,9 @@ class RoadGraph:
 
     def _ports(self, spots: Spots, leaving: bool) -> Ints:
         """Spots as the kernels take them."""
-        edge, share = spots[:, 0].astype(np.int64), spots[:, 1:2]
-        off_road = np.minimum(spots[:, 2], NEVER)
-        whole = self.ticks[edge]
-        closed, before = whole >= NEVER, np.rint(whole * share)
-        # Each is a pair: driving along the vertices, and against them.
-        to_first = np.where(closed & (share > 0), NEVER, before)
-        to_last = np.where(closed & (share < 1), NEVER, whole - before)
         ports = np.empty((len(spots), search.COLUMNS), np.int64)
-        ports[:, search.EDGE] = edge
-        ports[:, search.JUNCTION : search.JUNCTION + 2] = self.network.ends[edge]
-        ports[:, search.LEG] = np.minimum(to_first[:, int(leaving)] + off_road, NEVER)
-        ports[:, search.LEG + 1] = np.minimum(to_last[:, int(not leaving)] + off_road, NEVER)
-        ports[:, search.MARK] = np.where(closed[:, 0], -1, before[:, 0])
-        ports[:, search.MARK + 1] = np.where(closed[:, 1], -1, whole[:, 1] - before[:, 1])
-        ports[:, search.PLACE] = share[:, 0] * 2**52
-        ports[:, search.OFF_ROAD] = off_road
+        spots, ends = np.ascontiguousarray(spots, float), self.network.ends
+        _fill_ports(ends, self.ticks, spots, int(leaving), ports)
         return ports
 
     def _lists(self, ports: Ints) -> tuple[Ints, Ints]:
@@ -154,3 +141,18 @@ class RoadGraph:
     @cached_property
     def _parts(self) -> int:
         return int(self.network.part.max()) + 1
+
+
+@kernel
+def _fill_ports(ends: Ints, ticks: Ints, spots: Spots, leaving: int, ports: Ints) -> None:
+    for row in range(len(spots)):
+        edge, share, off_road = int(spots[row, 0]), spots[row, 1], int(min(spots[row, 2], NEVER))
+        ports[row, search.EDGE], ports[row, search.OFF_ROAD] = edge, off_road
+        ports[row, search.PLACE] = share * 2**52
+        for way in range(2):  # driving along the vertices, and against them
+            whole, end = ticks[edge, way], way ^ leaving
+            closed, before = whole >= NEVER, int(np.rint(whole * share))
+            leg = NEVER if closed and share != end else whole - before if end else before
+            ports[row, search.JUNCTION + end] = ends[edge, end]
+            ports[row, search.LEG + end] = min(leg + off_road, NEVER)
+            ports[row, search.MARK + way] = -1 if closed else whole - before if way else before

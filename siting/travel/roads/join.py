@@ -12,6 +12,7 @@ from siting.model.quantities import EARTH_RADIUS_M
 
 DEGREE_M = EARTH_RADIUS_M * np.pi / 180
 FAN = 4
+NOWHERE = -1.0, 0.0, 0.0
 
 
 class RoadFinder:
@@ -32,19 +33,29 @@ class RoadFinder:
         Each choice is the traits that a road needs and how far away it may be, in metres. A point
         joins the nearest road of the first choice that has one.
         """
-        network, lonlat, choices = self.network, np.ascontiguousarray(lonlat, float), list(choices)
-        places = np.zeros((len(lonlat), 3))
-        places[:, 0] = -1
-        roads = (network.lonlat, network.starts, network.run_m, network.traits)
+        lonlat, choices = np.ascontiguousarray(lonlat, float), list(choices)
+        places = np.tile(NOWHERE, (len(lonlat), 1))
 
         def search(rows: slice) -> None:
+            # The nearest road of any kind settles most choices without a search of their own.
+            points, chosen = lonlat[rows], places[rows]
+            nearest = self._nearest(points, 0, max(reach_m for _, reach_m in choices))
+            has = self.network.traits[nearest[:, 0].astype(int)]
             for traits, reach_m in choices:
-                _join(
-                    *roads, self._boxes, self._first_leaf, int(traits), float(reach_m),
-                    lonlat[rows], places[rows], np.empty(64 * FAN, np.int64),
-                )  # fmt: skip
+                due = (chosen[:, 0] < 0) & (nearest[:, 0] >= 0) & (nearest[:, 2] <= reach_m)
+                unsuited = due & (has & int(traits) != int(traits))
+                chosen[due] = nearest[due]
+                chosen[unsuited] = self._nearest(points[unsuited], int(traits), reach_m)
 
         in_blocks(search, len(lonlat), 8192)
+        return places
+
+    def _nearest(self, lonlat: Floats, traits: int, reach_m: float) -> Floats:
+        network, places = self.network, np.tile(NOWHERE, (len(lonlat), 1))
+        _join(
+            network.lonlat, network.starts, network.run_m, network.traits, self._boxes,
+            self._first_leaf, traits, float(reach_m), lonlat, places, np.empty(64 * FAN, np.int64),
+        )  # fmt: skip
         return places
 
 
@@ -97,8 +108,6 @@ def _join(
     needed: int, reach_m: float, points: Floats, places: Floats, stack: Ints,
 ) -> None:  # fmt: skip
     for row in range(len(points)):
-        if places[row, 0] >= 0:
-            continue
         lon, lat = points[row, 0], points[row, 1]
         shrink = np.cos(lat * (np.pi / 180))
         least, chosen, at_m = min(reach_m / DEGREE_M, 1e3) ** 2, len(traits), 0.0
