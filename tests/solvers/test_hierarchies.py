@@ -112,13 +112,14 @@ def test_divisive_splits_the_most_scattered_cluster_within_5_percent_of_its_best
         assert scatter(*halves) <= 1.05 * best
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_divisive_leaves_a_town_in_the_middle_whole(seed):
-    turn = np.arange(6) * np.pi / 3
+@pytest.mark.parametrize(("seed", "each"), [(0, 60), (1, 60), (2, 60), (3, 60), (4, 20_000)])
+def test_divisive_leaves_a_town_in_the_middle_whole(seed, each):
+    turn, count = np.arange(6) * np.pi / 3, 7 * each
     centres = np.vstack([np.column_stack([np.cos(turn), np.sin(turn)]), [0, 0]])
-    xy = np.repeat(centres, 60, axis=0) + np.random.default_rng(seed).normal(size=(420, 2)) * 0.06
-    tree = divide(np.column_stack([xy, np.zeros(420)]) * 1e4, np.ones(420), 7)
-    assert same_partition(tree.labels(7), np.arange(420) // 60)
+    xy = np.random.default_rng(seed).normal(np.repeat(centres, each, axis=0), 0.06)
+    tree = divide(np.column_stack([xy, np.zeros(count)]) * 1e4, np.ones(count), 7)
+    # Among many, a few stray over a line. One in 420 would score 0.994.
+    assert adjusted_rand_score(tree.labels(7), np.arange(count) // each) > 0.999
 
 
 def test_divisive_goes_down_to_single_points_and_keeps_its_earlier_splits():
