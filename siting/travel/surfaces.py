@@ -87,8 +87,13 @@ class Plane:
         return float(np.max(errors))
 
     def embed(self, lonlat: Floats) -> Floats:
-        x, y = self._transformer.transform(*lonlat.T)
-        return np.column_stack([x, y, np.zeros(len(lonlat))]) * self._unit_m
+        xyz = np.zeros((len(lonlat), 3))
+
+        def project(rows: slice) -> None:
+            xyz[rows, 0], xyz[rows, 1] = self._transformer.transform(*lonlat[rows].T)
+
+        in_blocks(project, len(lonlat))
+        return xyz * self._unit_m
 
     def lonlat(self, xyz: Floats) -> Floats:
         x, y = xyz[:, :2].T / self._unit_m

@@ -1,6 +1,9 @@
 """KML placemarks. Network links, schemas and styles are never followed."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from html import unescape
 from itertools import chain, compress
@@ -23,7 +26,7 @@ _TABLE_ROW = re.compile(r"<t[dh][^<>]*>([^<]*)</t[dh]>\s*<td[^<>]*>([^<]*)</td>"
 
 def read(path: Path, name: str, wanted: Wanted) -> Rows:
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as file, _without_collecting():
             records, places = _placemarks(file)
     except (ParseError, ValueError, LookupError) as error:  # the last two for rare encodings
         raise InputError(f"{name} is not valid KML: {error}.") from None
@@ -43,6 +46,18 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
     }
     geometry = _geometry(list(compress(places, chosen)))
     return Rows(name, tuple(key_of), cells, numbered(len(chosen))[chosen], "placemark", geometry)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The collector would spend a third of the time looking through elements for cycles."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _placemarks(file: BinaryIO) -> tuple[list[dict[str, Any]], list[Any]]:
