@@ -27,7 +27,7 @@ class System:
         return self.crs.to_string() if self.projected else None
 
     def to_degrees(self, xy: Floats) -> Floats:
-        if self.crs is None:
+        if self.crs is None or self.crs.equals("EPSG:4326", ignore_axis_order=True):
             return xy
         from pyproj import Transformer
         from pyproj.exceptions import ProjError
