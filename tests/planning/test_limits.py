@@ -6,6 +6,7 @@ from math import comb
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import siting
@@ -25,6 +26,7 @@ CASES = [
     {**RADIUS, "capacity": 4, "load": "load", "units": 1},
     {**RADIUS, "capacity": "beds", "site_cost": "price"},
     {**RADIUS, "capacity": 2, "move": 1},
+    {**RADIUS, "capacity": 6, "load": "load", "move": 2, "cover": "60%"},
     {**RADIUS, "capacity": 3, "close": 1},
     {**RADIUS, "backup": 2},
     {**RADIUS, "backup": 2, "units": 2},
@@ -267,3 +269,38 @@ def test_capacity_by_road_is_obeyed_and_evaluate_assigns_alike():
     again = siting.evaluate(data / "accidents.geojson", plan.sites, **options)
     assert plan.assignments["site"].value_counts().max() <= 20
     assert again.assignments.equals(plan.assignments)
+
+
+def places(*east_km, **columns):
+    return pd.DataFrame({"lon": 10 + np.array(east_km) / 111.195, "lat": 0.001, **columns})
+
+
+def test_a_unit_that_may_move_is_never_just_closed():
+    accidents, today = places(0, 1, 2, load=[3, 4, 5]), places(0.5, 1.2, 1.5)
+    options = {"radius": "5km", "move": 2, "cover": "100%", "capacity": 10, "load": "load"}
+    plan = siting.plan(accidents, existing=today, **options)
+    assert (len(plan.sites), len(plan.result.closed), plan.optimality.value) == (3, 0, 0)
+
+
+def test_every_unit_asked_for_opens_with_unequal_loads():
+    options = {"radius": "5km", "units": 3, "capacity": 20, "load": "load"}
+    plan = siting.plan(places(0, 1, 2, load=[3, 4, 5]), candidates=places(0, 1, 2, 3), **options)
+    assert len(plan.sites) == 3
+
+
+def test_half_of_a_backup_is_not_bought():
+    options = {"radius": "1km", "backup": 2, "cover": "90%"}
+    plan = siting.plan(places(0, 50), existing=places(0, 0.1), candidates=places(50), **options)
+    assert (plan.met, plan.result.new_units, plan.metrics.covered) == (False, 0, 0.5)
+
+
+def test_too_few_moves_are_named_as_the_cause():
+    options = {"radius": "1km", "move": 1, "units": 0, "cover": "100%"}
+    plan = siting.plan(places(0, 50), existing=places(20, 30), **options)
+    assert "1 may move" in plan.result.shortfall.advice
+
+
+def test_free_sites_keep_a_margin_under_limits():
+    plan = siting.plan(places(0, 0, 0, 1.5), radius="1km", units=1, busy="30%")
+    assert plan.metrics.covered == pytest.approx(0.7)
+    assert plan.metrics.max <= 1000 * (1 - 0.006) - 1 + 0.02

@@ -27,7 +27,7 @@ def tidy(problem: Problem, new_sites: Sites, radius: float) -> Sites:
     """
     if not len(new_sites) or not len(problem.demand.weight):
         return new_sites
-    mover = (_FreeMover if problem.candidates is None else ListedMover)(problem, radius)
+    mover = (FreeMover if problem.candidates is None else ListedMover)(problem, radius)
     demand, total = problem.demand, np.inf
     visits = len(demand.weight) + VISITS_PER_SITE * len(new_sites)
     if problem.study.roads is not None:
@@ -45,7 +45,7 @@ def tidy(problem: Problem, new_sites: Sites, radius: float) -> Sites:
     return new_sites
 
 
-class _FreeMover:
+class FreeMover:
     """Every site moves at once, tethered to the covered accidents that it is nearest to.
 
     One that has some in the margin first goes to where the farthest is nearest.
@@ -60,10 +60,15 @@ class _FreeMover:
         self.tether_m = max((1 - MARGIN_SHARE) * problem.travel.chord_m(radius) - MARGIN_M, 0)
 
     def move(self, sites: Sites, site: Ints, cost: Floats) -> Sites:
-        surface, demand = self.travel.surface, self.problem.demand
-        served = np.flatnonzero(site[:, 0] >= 0)
-        site_of, was = site[served, 0], cost[served, 0]
+        demand, served = self.problem.demand, np.flatnonzero(site[:, 0] >= 0)
         points, weight = demand.spots.take(served, 0), demand.weight[served]
+        return self.towards(sites, site[served, 0], points, weight, cost[served, 0])
+
+    def towards(
+        self, sites: Sites, site_of: Ints, points: Floats, weight: Floats, was: Floats
+    ) -> Sites:
+        """Each point pulls on the site `site_of`, which is the travel `was` away."""
+        surface = self.travel.surface
         here, covered = surface.embed(sites.lonlat), was <= self.radius
         in_margin = covered & (was > self.travel.cost(self.tether_m + ROUNDING_M))
         strained = np.bincount(site_of, in_margin, len(sites)) > 0

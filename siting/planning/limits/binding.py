@@ -106,11 +106,14 @@ def _too_few(terms: Terms, lacking: float) -> str:
     scenario = terms.scenario
     if terms.means.budget is None:
         return "The allowed sites near the accidents do not have room for enough of them."
-    means = (
-        f"A budget of {scenario.budget:,.10g} is too little"
-        if scenario.budget
-        else f"{terms.most_units:,} units are too few"
-    )
+    if scenario.budget:
+        means = f"A budget of {scenario.budget:,.10g} is too little"
+    elif scenario.move:
+        means = f"{terms.most_units:,} units, of which {scenario.move:,} may move, are not enough"
+    elif scenario.close:
+        means = f"With {scenario.close:,} closed, {terms.most_units:,} units are not enough"
+    else:
+        means = f"{terms.most_units:,} units are too few"
     if lacking <= 1e-9:
         return f"{means} to meet it in every group at once."
     points = np.floor(lacking * 1e4) / 100

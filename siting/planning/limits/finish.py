@@ -17,7 +17,7 @@ TIDY_WORK = 4e9
 
 def finish(terms: Terms, model: Model, new: Sites, units: Ints, effort: Effort) -> Ints:
     """`new` are the model's sites after the existing ones."""
-    plan = _Finishing(terms, model, new, units)
+    plan = _Finishing(terms, model, new, _with_leavers_back(model, units))
     if model.means.moving:
         plan.undo_needless_moves()
     if terms.scenario.site_cost:
@@ -27,6 +27,25 @@ def finish(terms: Terms, model: Model, new: Sites, units: Ints, effort: Effort) 
     if not terms.tolled:
         plan.shorten_travel(effort)
     return plan.ledger.units
+
+
+def completed(terms: Terms, model: Model, new: Sites, units: Ints) -> Ints:
+    """With every unit that the plan must have, and no other change."""
+    units = _with_leavers_back(model, units)
+    if units.sum() >= (terms.most_units or 0):
+        return units
+    plan = _Finishing(terms, model, new, units)
+    plan.add_spare_units()
+    return plan.ledger.units
+
+
+def _with_leavers_back(model: Model, units: Ints) -> Ints:
+    """A unit that may move and has gone nowhere stays where it was."""
+    units, means = units.astype(np.int32), model.means
+    if means.moving:
+        lost = max(round((means.budget or 0) - model.spent(units)), 0)
+        units[np.flatnonzero(units[: means.existing] == 0)[:lost]] = 1
+    return units
 
 
 class _Finishing:
@@ -57,9 +76,6 @@ class _Finishing:
     def undo_needless_moves(self) -> None:
         model = self.model
         for home in np.flatnonzero(self.ledger.units[: self.existing] == 0).tolist():
-            if model.spent(self.ledger.units) < (model.means.budget or 0):
-                self.ledger.change(home, 1)
-                continue
             sites, reached = self.placed, np.zeros(len(self.ledger.worth))
             reached[model.rows_at(home)] = self.ledger.worth[model.rows_at(home)]
             nearest = sites[np.argsort(-model.gains(reached, sites))[:TRIES]]

@@ -9,6 +9,7 @@ from siting.model.measures import Service
 from siting.model.places import Sites
 from siting.model.result import Choice, Optimality
 from siting.planning.clustering.base import in_reading_order
+from siting.planning.cover.tidy import FreeMover
 from siting.planning.limits.binding import explain_shortfall
 from siting.planning.limits.terms import Terms
 from siting.planning.measure import share_within
@@ -58,6 +59,23 @@ def measured(terms: Terms, stays: Bools, new: Sites) -> Outcome:
     else:
         score = (~stays).sum() - len(new) if new.cost is None else -new.cost.sum()
     return Outcome(stays, new, service, (-needs.shortfalls(earned).sum(), float(score)))
+
+
+def with_margins(terms: Terms, plan: Outcome) -> Outcome:
+    """Free sites moved so that all that each reaches lies well inside the radius, if it can."""
+    problem, travel, radius = terms.problem, terms.travel, terms.problem.radius
+    assert radius is not None
+    counted = np.flatnonzero(problem.weight > 0)
+    pairs = travel.within(travel.locate_sites(plan.new), problem.spots[counted], radius).tocoo()
+    if not pairs.nnz:
+        return plan
+    rows = counted[pairs.row]
+    own = plan.service.site[rows] == pairs.col + plan.stays.sum()
+    pull = problem.weight[rows] * np.where(own, 1, 1e-6)  # the others only hold it back
+    moved = FreeMover(problem, radius).towards(
+        plan.new, pairs.col, problem.spots[rows], pull, pairs.data
+    )
+    return better(measured(terms, plan.stays, moved), plan)
 
 
 def as_solution(terms: Terms, best: Outcome, bound: float, ceiling: float) -> Solution:

@@ -11,9 +11,9 @@ import numpy as np
 
 from siting.model.arrays import Ints
 from siting.planning.limits.bound import Bound
-from siting.planning.limits.finish import finish
+from siting.planning.limits.finish import completed, finish
 from siting.planning.limits.listed import Listed
-from siting.planning.limits.outcome import Outcome, as_solution, better, measured
+from siting.planning.limits.outcome import Outcome, as_solution, better, measured, with_margins
 from siting.planning.limits.packing import with_whole_loads
 from siting.planning.limits.schedule import PASSES, WARM, default_work
 from siting.planning.limits.terms import Terms
@@ -57,8 +57,8 @@ class _Job:
 
     def run(self) -> Solution:
         terms = self.terms
-        if terms.means.budget is None and not terms.means.moving and self.search.best.rank[1] < 0:
-            self.bound.tighten(-terms.cheapest)  # today's units fall short
+        if terms.means.budget is None and not terms.means.moving and self._today_falls_short:
+            self.bound.tighten(-terms.cheapest)
         if terms.needs.load is not None and not terms.tolled:
             self.bound.tighten(terms.bound_by_room())
         if not terms.needs.assigned:
@@ -73,6 +73,8 @@ class _Job:
         if (units := self._exactly(prices, best.rank, np.inf, 1.0)) is not None:
             polished = self._measured if terms.needs.indivisible else self._finished
             best = better(best, polished(units))
+        if terms.candidates is None and not terms.tolled:
+            best = with_margins(terms, best)
         if best.short and len(terms.needs.share) > 1 and terms.means.budget is not None:
             # That bound is for plans that give each group its share, and this one does not.
             self.ceiling = self.bound.value
@@ -82,6 +84,11 @@ class _Job:
     @property
     def _done(self) -> bool:
         return self.bound.proves(self.search.best.rank)
+
+    @property
+    def _today_falls_short(self) -> bool:
+        today = np.arange(len(self.model.cost)) < len(self.terms.existing)
+        return ledger_for(self.search.model, today.astype(np.int32)).rank[0] < 0
 
     def _search_from(self, units: Ints) -> Search:
         """`units` are those of the first sites."""
@@ -213,6 +220,7 @@ class _Job:
         return self._measured(finish(self.terms, self.model, new, units, self.effort))
 
     def _measured(self, units: Ints) -> Outcome:
+        units = completed(self.terms, self.model, self.ground.sites(self.places), units)
         existing = len(self.terms.existing)
         new = self.ground.sites(self.places.repeat(units[existing:], axis=0))
         return measured(self.terms, units[:existing] > 0, new)

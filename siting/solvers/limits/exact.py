@@ -40,7 +40,8 @@ def solve_exactly(
         rules.add(len(needs.share), needs.share * (1 - SLACK) * scale, np.inf, shares)
     rules.add(1, means.kept, means.most_existing, (0, sites[: means.existing], 1))
     most = np.inf if means.budget is None else means.budget * (1 + SLACK)
-    rules.add(1, -np.inf, most + means.refund, (0, sites, model.cost))
+    least = means.refund if means.moving else -np.inf  # a unit that leaves must arrive
+    rules.add(1, least, most + means.refund, (0, sites, model.cost))
 
     if means.budget is None:
         loss, offset = np.append(model.cost, np.zeros(len(worth))), means.refund
