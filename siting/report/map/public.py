@@ -1,11 +1,12 @@
 """What `--public` keeps off a page, besides what `dots` does: whatever points at an accident."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from siting.model.arrays import Floats, Ints
-from siting.model.places import Sites
+from siting.model.places import Accidents, Sites
 from siting.model.result import Result
 from siting.model.scenario import Scenario
 from siting.model.sphere import unit_vectors
@@ -18,6 +19,7 @@ MAP_NOTE = (
     "draws other new sites up to 400 m from where they stand."
 )
 _COORDINATE = re.compile(r"(?<=itude )-?\d+(\.\d+)?|-?\d+\.\d+(?!\d|\s?(%|k?m\b|mi))")
+_ONE_ROW = re.compile(r", (line|row|feature|placemark) \d")
 
 
 def too_few(scenario: Scenario, accidents: float) -> bool:
@@ -28,6 +30,24 @@ def too_few(scenario: Scenario, accidents: float) -> bool:
 def without_positions(scenario: Scenario, text: str) -> str:
     """On a public page, any decimal with no unit might be a coordinate."""
     return _COORDINATE.sub("[withheld]", text) if scenario.public else text
+
+
+def shown_notices(scenario: Scenario, notices: tuple[str, ...]) -> list[str]:
+    """A notice about one row says too much of that accident."""
+    kept = (notice for notice in notices if not (scenario.public and _ONE_ROW.search(notice)))
+    return [without_positions(scenario, notice) for notice in kept]
+
+
+def shown_names(scenario: Scenario, sites: Sites, accidents: Accidents) -> Sites:
+    """A candidate that stands on an accident may bear its id or address, so it goes by number."""
+    if not scenario.public:
+        return sites
+    at, known = ((of.lonlat.round(5) * [1, 1j]).sum(axis=1) for of in (sites, accidents))
+    ids, names = list(sites.ids), list(sites.names)
+    for row in np.flatnonzero(np.isin(at, known) & ~sites.existing).tolist():
+        ids[row] = str(row + 1) if ids[row] == str(row + 1) else f"#{row + 1}"
+        names[row] = f"Unit {ids[row]}"
+    return replace(sites, ids=tuple(ids), names=tuple(names))
 
 
 def shown_lonlat(result: Result, sites: Sites) -> Floats:

@@ -1,5 +1,6 @@
 """The comparison's `report.html`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from siting.model.study import Study
 from siting.report.map.data import map_data, plan_data
 from siting.report.map.dots import Dots, dots_of
 from siting.report.map.packing import pack
-from siting.report.map.public import without_positions
+from siting.report.map.public import shown_names, shown_notices
 from siting.report.page.assets import embedded_map, render
 from siting.report.page.sections import comparison as sections
 from siting.report.words import comparison as words
@@ -27,6 +28,8 @@ CHANGES = {
 
 def render_comparison(compared: Compared, reports: dict[str, str] | None = None) -> str:
     """`reports` are the addresses of plans' own pages, by name."""
+    standings = (_as_shown(compared, standing) for standing in compared.standings)
+    compared = replace(compared, standings=tuple(standings))
     first, *others = (_as_result(compared, standing) for standing in compared.standings)
     dots = dots_of(first)
     tables = sections.figure_tables(compared)
@@ -48,7 +51,7 @@ def render_comparison(compared: Compared, reports: dict[str, str] | None = None)
         lead=next(iter(tables.items())),
         callouts={
             "missed": words.missed(compared),
-            "notices": [without_positions(compared.basis, notice) for notice in compared.notices],
+            "notices": shown_notices(compared.basis, compared.notices),
         },
         map_note=sections.map_note(compared, dots),
         maps=[embedded_map("left"), embedded_map("right")],
@@ -59,6 +62,12 @@ def render_comparison(compared: Compared, reports: dict[str, str] | None = None)
         },
         panels={id: panel for id, panel in panels.items() if panel},
     )
+
+
+def _as_shown(compared: Compared, standing: Standing) -> Standing:
+    entry = standing.entry
+    sites = shown_names(compared.basis, entry.sites, entry.planning.accidents)
+    return replace(standing, entry=replace(entry, sites=sites))
 
 
 def _as_result(compared: Compared, standing: Standing) -> Result:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from siting.model.result import Result
 from siting.report.map.data import map_data
 from siting.report.map.dots import dots_of
+from siting.report.map.public import shown_names
 from siting.report.page.answer import callouts, remarks, tiles
 from siting.report.page.assets import embedded_map, render
 from siting.report.page.sections import accidents, basis, explain, sites
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 def render_page(result: Result) -> str:
     """One HTML file that needs no network, but for the street map beneath the plan."""
+    result = _as_shown(result)
     dots, public = dots_of(result), result.scenario.public
     explained = [p for p in explain.panels(result) if not (public and p.data is not None)]
     panels = {
@@ -62,4 +65,8 @@ def build_map(result: Result) -> folium.Map:
     """The map alone, to show in a notebook, save, or add to."""
     from siting.report.page.folium_map import PlanMap
 
-    return PlanMap(map_data(result, dots_of(result)))
+    return PlanMap(map_data(_as_shown(result), dots_of(result)))
+
+
+def _as_shown(result: Result) -> Result:
+    return replace(result, sites=shown_names(result.scenario, result.sites, result.accidents))
