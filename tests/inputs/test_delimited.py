@@ -137,3 +137,10 @@ def test_only_the_needed_columns_are_read(tmp_path):
 )
 def test_refusals_name_the_cause(tmp_path, text, cause):
     assert cause in refusal(write(tmp_path / "a.csv", text))
+
+
+@pytest.mark.parametrize("in_utf_8", [1, 100])
+def test_a_file_in_two_encodings_is_refused(tmp_path, in_utf_8):
+    row = "11.5,48.1,München\n"
+    text = f"lon,lat,name\n{row * in_utf_8}".encode() + (row * (101 - in_utf_8)).encode("cp1252")
+    assert "mixes UTF-8, as on line 2" in refusal(write(tmp_path / "a.csv", text))
