@@ -51,10 +51,11 @@ def test_evaluate_gives_a_plans_own_figures(tmp_path):
     assert json.loads(measured.stdout)["metrics"] == json.loads(planned.stdout)["metrics"]
 
 
-def test_evaluate_measures_existing_units_alone():
+def test_evaluate_measures_existing_units_alone(tmp_path):
     stations = EXAMPLE.with_name("stations.geojson")
     alone = siting.evaluate(EXAMPLE, existing=stations, radius="6km")
     assert alone.metrics == siting.evaluate(EXAMPLE, stations, radius="6km").metrics
+    assert "Sites are chosen" not in (alone.save(tmp_path) / "report.html").read_text("utf-8")
 
 
 def test_a_folder_that_cannot_be_used_is_refused_before_anything_is_read(tmp_path):

@@ -57,14 +57,12 @@ def read_sites(source: Any, option: str, reader: Reader, area: Any = None) -> Si
     own, ids = rows.take(kept), _texts(rows, names.first_of(names.SITE_ID, rows.columns))
     numbers_in_file = np.cumsum(~empty).tolist()
     every_id = tuple(id or str(number) for id, number in zip(ids, numbers_in_file, strict=True))
-    labels = _texts(own, _name_column(rows))
-    if option == "existing" and len(kept) < numbers_in_file[-1]:  # the same under any filter
-        pairs = zip(labels, kept, strict=True)
-        labels = tuple(label or f"Existing unit {every_id[row]}" for label, row in pairs)
+    if option == "existing" and len(kept) < numbers_in_file[-1]:
+        ids = every_id  # a unit keeps its number under any filter
     sites = Sites(
         positions.lonlat[kept],
         tuple(ids[row] for row in kept),
-        labels,
+        _texts(own, _name_column(rows)),
         _existing(own) if option == "sites" else np.full(len(kept), option == "existing"),
         _amounts(own, scenario.capacity if option != "init" else None, "--capacity"),
         _amounts(own, scenario.site_cost if option == "candidates" else None, "--site-cost"),

@@ -1,6 +1,7 @@
 """A plan's sites in their final order, each with an id and a name."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -30,8 +31,10 @@ def lined_up(
 
 def _numbered(sites: Sites) -> Sites:
     """Give each site an id of its own and a name. Those that came with the site are kept."""
-    ids, taken, seen = [], set(sites.ids), set()
-    for number, own in enumerate(sites.ids, 1):
+    ids, taken, seen, number = [], set(sites.ids), set(), 0
+    for place, own in enumerate(sites.ids, 1):
+        if not own:
+            number = next(n for n in count(max(place, number + 1)) if str(n) not in taken)
         label = own or str(number)
         while label in seen or (label != own and label in taken):
             label += "+"

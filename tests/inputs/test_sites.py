@@ -31,10 +31,10 @@ def test_a_site_without_a_position_never_vanishes(tmp_path, accidents):
 def test_a_filter_does_not_rename_units_and_says_how_to_keep_blanks(tmp_path, accidents):
     file = table(tmp_path / "s.csv", note=["", "shut", "new", ""])
     study = read(accidents, existing=file, existing_only="note!=shut")
-    assert study.existing.names == ("Existing unit 3",)
+    assert study.existing.ids == ("3",)
     assert "with no note: 2. To keep them" in study.notices[0]
     kept = read(accidents, existing=file, existing_only="note=new,").existing
-    assert kept.names == ("Existing unit 1", "Existing unit 3", "Existing unit 4")
+    assert kept.ids == ("1", "3", "4")
 
 
 def test_an_address_names_a_site_that_has_no_name(tmp_path, accidents):

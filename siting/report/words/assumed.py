@@ -24,10 +24,10 @@ def assumptions(result: Result) -> list[str]:
     """What the figures take for granted, a sentence each."""
     scenario, accidents = result.scenario, result.accidents
     method = scenario.chosen_method
-    said = [
-        *measuring(scenario, result.travel),
-        METHODS.get(method, f"Sites are the centres of clusters made by {method} linkage."),
-    ]
+    said = measuring(scenario, result.travel)
+    if method == "given" or not result.sites.existing.all():
+        linkage = f"Sites are the centres of clusters made by {method} linkage."
+        said.append(METHODS.get(method, linkage))
     if placed_freely(result):
         said.append(f"A new site is {NO_ADDRESS}.")
     if result.optimality and result.sites.existing.any():
