@@ -85,6 +85,10 @@ def _sample(path: Path, name: str) -> bytes:
     with path.open("rb") as file:
         if file.peek(1).lstrip().startswith(_OTHER_FORMATS):
             raise InputError(f"{name} is a workbook, an archive or a web page; save it as CSV.")
+        plain = all(block.isascii() for block in iter(lambda: file.read(2**17), b""))
+        file.seek(0)
+        if plain:
+            return file.read(4096)  # the rest would say the same
         start = file.read(min(SAMPLE_BYTES, path.stat().st_size))
         return start[: start.rfind(b"\n")] if file.peek(1) else start
 
