@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import geopandas
@@ -114,7 +115,11 @@ def test_help_has_examples_and_loads_nothing_heavy(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_exits_130_and_writes_nothing(tmp_path):
     arguments = ["plan", EXAMPLE, "--radius", "1km", "--units", "50", "--time-limit", "60"]
-    with subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path, stderr=subprocess.PIPE) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*COMMAND, *arguments], cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         time.sleep(2)
         process.send_signal(signal.SIGINT)
         assert b"Interrupted" in process.communicate()[1]
