@@ -6,6 +6,7 @@ from siting.model.arrays import Bools, Floats, Ints
 from siting.model.measures import Metrics, Service
 from siting.model.places import Groups, Sites
 from siting.model.travel import Spots, Travel
+from siting.solvers.groups import grouped
 
 SHARE_TOLERANCE = 1e-12  # sums of weights differ in their last bits with the order of adding
 
@@ -52,9 +53,8 @@ def meets(covered: float | None, target: float | None) -> bool:
 
 
 def rows_by_group(groups: Groups) -> list[Ints]:
-    narrow = np.min_scalar_type(len(groups.names))  # numpy sorts short integers in linear time
-    order = np.argsort(groups.codes.astype(narrow), kind="stable")
-    return np.split(order, np.bincount(groups.codes, minlength=len(groups.names)).cumsum()[:-1])
+    order, starts = grouped(groups.codes.astype(np.intp), len(groups.names))
+    return np.split(order, starts)[1:-1]
 
 
 def percentiles(travel: Floats, weight: Floats, shares: tuple[float, ...]) -> list[float]:

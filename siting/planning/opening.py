@@ -15,6 +15,7 @@ from siting.model.places import Sites
 from siting.model.travel import Spots
 from siting.planning.measure import SHARE_TOLERANCE
 from siting.planning.problem import Problem
+from siting.solvers.groups import grouped
 
 MOST_SAMPLED = 20_000
 MOST_STEPS = 500  # of more new units than this, the busiest are listed
@@ -142,8 +143,7 @@ def _greedy(costs: Floats, current: Floats, weight: Floats, radius: float | None
 
 
 def _sorted_by(site: Ints) -> Ints:
-    narrow = np.min_scalar_type(-int(site.max()) - 2)  # numpy sorts short integers in linear time
-    return np.argsort(site.astype(narrow), kind="stable")
+    return grouped(site, int(site.max()) + 1)[0]
 
 
 def _deal(waiting: dict[int, list[Ints]], rows: Ints, site: Ints) -> None:
