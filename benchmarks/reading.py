@@ -4,13 +4,11 @@ Each reading is timed in a process of its own, after its imports. Ours includes 
 row and the file's digest. Cases: the names in FORMATS, and ten-million; a number sets the rows.
 """
 
-import shutil
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 from benchmarks.harness import SCRATCH, fastest, header, row
+from benchmarks.writing import drafted, write_points
 
 TABLES = ("csv", "csv.gz", "csv.zip", "xlsx")
 FORMATS = (*TABLES, "geojson", "gpkg", "shp", "fgb", "kml", "parquet")
@@ -35,29 +33,16 @@ def accidents(count):
 
 
 def write(table, path):
-    import geopandas
     import pyarrow.csv
 
     if path.suffix == ".csv":
         return pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
-    frame = table.to_pandas()
-    if ".csv" in path.suffixes:
-        return frame.to_csv(path, index=False)
-    if path.suffix == ".xlsx":
-        return frame.to_excel(path, index=False)
-    points = geopandas.points_from_xy(frame.pop("longitude"), frame.pop("latitude"), crs=4326)
-    frame = geopandas.GeoDataFrame(frame, geometry=points)
-    if path.suffix == ".parquet":
-        return frame.to_parquet(path)
-    return frame.to_file(path, use_arrow=True, driver={".kml": "KML"}.get(path.suffix))
+    return write_points(table.to_pandas(), path, "longitude", "latitude", use_arrow=True)
 
 
 def make(kind, count):
-    path = path_of(kind, count)
-    with tempfile.TemporaryDirectory(dir=SCRATCH) as draft:
-        write(accidents(count), Path(draft, path.name))
-        for part in sorted(Path(draft).iterdir(), key=lambda part: part.name == path.name):
-            shutil.move(part, SCRATCH / part.name)
+    with drafted(path_of(kind, count)) as draft:
+        write(accidents(count), draft)
 
 
 def path_of(kind, count):

@@ -1,9 +1,5 @@
 """The input files of a shape and size, each written when it is first asked for."""
 
-import shutil
-import tempfile
-from pathlib import Path
-
 import geopandas
 import numpy as np
 import osmium
@@ -14,6 +10,7 @@ from scipy.spatial import KDTree
 from benchmarks.harness import SCRATCH
 from benchmarks.width.plane import Plane
 from benchmarks.width.shapes import SHAPES
+from benchmarks.writing import drafted, write_points
 
 CANDIDATES, STATIONS, SITES_PER_ACCIDENT = 200, 12, 10
 ROAD_KMH = 60  # so that a km takes a minute
@@ -26,11 +23,8 @@ def file_of(name, shape, count):
         SCRATCH / "width" / shape / (str(count) if kind in ("accidents", "matrix") else "") / name
     )
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as draft:
-            _WRITERS[kind](Path(draft) / name, SHAPES[shape], count)
-            for part in sorted(Path(draft).iterdir(), key=lambda part: part.name == name):
-                shutil.move(part, path.parent / part.name)
+        with drafted(path) as draft:
+            _WRITERS[kind](draft, SHAPES[shape], count)
     return path
 
 
@@ -39,15 +33,7 @@ def _accidents(path, shape, count):
     table = pd.DataFrame({"id": np.arange(count), "lon": lon, "lat": lat})
     table["severity"] = random.choice(["Slight", "Serious", "Fatal"], count)
     table["district"] = "District " + pd.qcut(table.lat.rank(method="first"), 5, False).astype(str)
-    if ".csv" in path.suffixes:
-        return table.to_csv(path, index=False)
-    if path.suffix == ".xlsx":
-        return table.to_excel(path, index=False)
-    points = geopandas.points_from_xy(table.pop("lon"), table.pop("lat"), crs=4326)
-    frame = geopandas.GeoDataFrame(table, geometry=points)
-    if path.suffix == ".parquet":
-        return frame.to_parquet(path)
-    return frame.to_file(path, driver={".kml": "KML", ".geojsonl": "GeoJSONSeq"}.get(path.suffix))
+    write_points(table, path, "lon", "lat")
 
 
 def _sites(path, lonlat, prefix):
