@@ -23,6 +23,8 @@ from siting.report.words.naming import typed_option
 
 # What the plans must share to be compared fairly, beside the radius.
 BASIS_OPTIONS = ("accidents", *READING_OPTIONS, "holdout", *TRAVEL_OPTIONS, *LIMIT_OPTIONS)
+# They set the speeds and what --calls-per-day counts, so they hold for other accidents too.
+SHIFT_OPTIONS = ("hours", "days")
 ONE_MODEL = "--calibration FOLDER, --roads FILE, --speed 50km/h or --distance haversine"
 _BY_ROAD = ("roads", "road_speeds", "speed_column", "direction", "max_off_road")
 
@@ -46,6 +48,13 @@ def common_basis(
         elif option in strict and option not in chosen and basis.get(option) is None:
             raise InputError(
                 _differing(option, values, saved=not any(s.accidents for s in plans.values()))
+            )
+    for option in chosen.keys() & SHIFT_OPTIONS:
+        counted = isinstance(basis.get("calls_per_day"), float) and "calls_per_day" not in chosen
+        if counted and chosen[option] != basis.get(option):
+            raise InputError(
+                f"The plans' --calls-per-day is not for {flag(option)} {chosen[option]}. Give "
+                "compare the --calls-per-day of those times."
             )
     radii = {name: scenario.radius for name, scenario in plans.items()}
     radius = chosen.get("radius") or shared.get("radius") or _only_radius(radii)
@@ -83,6 +92,13 @@ def plain(value: Any) -> str:
     return repr((value.value, value.unit) if isinstance(value, Quantity) else value)
 
 
+def check_same_shift(entries: Sequence[Entry]) -> None:
+    for option in SHIFT_OPTIONS:
+        values = {entry.name: getattr(entry.scenario, option) for entry in entries}
+        if len(set(values.values())) > 1:
+            raise InputError(_differing(option, values, saved=True))
+
+
 def check_same_travel(entries: Sequence[Entry]) -> None:
     first, ours = entries[0], _travel_settings(entries[0])
     for entry in entries:
@@ -110,7 +126,7 @@ def check_radius_applies(radius: Quantity | None, unit: str) -> None:
 
 def _superseded(basis: Settings, chosen: Settings, radius: Quantity | None) -> set[str]:
     """The plans' options that do not go with those given to compare."""
-    dropped = {*READING_OPTIONS, "holdout"} if "accidents" in chosen else set()
+    dropped = {*READING_OPTIONS, "holdout"} - {*SHIFT_OPTIONS} if "accidents" in chosen else set()
     if "roads" in chosen:
         dropped |= {"distance", "speed", "matrix"}
     elif chosen.keys() & {"speed", "distance"}:
@@ -143,10 +159,11 @@ def _differing(option: str, values: Mapping[str, Any], saved: bool) -> str:
             f"The scenarios differ in {option}, so they cannot be compared fairly. Put the one to "
             "measure them all by at the top of the file."
         )
+    needs = " with --accidents FILE" * (option in SHIFT_OPTIONS)
     each = (f"{typed_option(option, own) or 'none'} for {name!r}" for name, own in values.items())
     return (
         f"The plans differ in {flag(option)}: {', '.join(each)}. Measure them all under one by "
-        f"giving compare {flag(option)}."
+        f"giving compare {flag(option)}{needs}."
     )
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from siting.analysis.basis import (
     ONE_MODEL,
+    SHIFT_OPTIONS,
     check_radius_applies,
+    check_same_shift,
     check_same_travel,
     common_basis,
     differences,
@@ -52,6 +54,7 @@ def compare_saved(
     """Their files are not at hand, so what they were made from is checked by its contents."""
     carried = ["tiles", "noun"]
     if "accidents" not in given:
+        check_same_shift(entries)
         entries = on_same_accidents(entries)
         carried.append("weight")
     if not given.keys() & TRAVEL_OPTIONS:
@@ -66,7 +69,7 @@ def compare_saved(
     for option in "job", "calls_per_day":
         if len({plain(getattr(scenario, option)) for scenario in simulated}) == 1:
             shared[option] = getattr(simulated[0], option)
-    basis = common_basis(scenarios, shared, given, LIMIT_OPTIONS)
+    basis = common_basis(scenarios, shared, given, (*SHIFT_OPTIONS, *LIMIT_OPTIONS))
 
     check_standards(basis)
     if "accidents" not in given and (unknown := _unknown_subsets(basis, entries)):
@@ -99,6 +102,13 @@ def compare_saved(
             *study.notices,
             *_off_road(study, travel),
         ]
+        moments = study.accidents.moments
+        if basis.job and not (basis.accidents or (moments and moments.dated.any())):
+            alike = "day of the week" if moments and moments.timed.any() else "day and hour"
+            notices.append(
+                f"The plans' folders hold no dates, so every {alike} has as many calls. If their "
+                "file has dates, give it to compare with --accidents."
+            )
     if basis.calibrated and "calibration" not in given:
         basis = replace(basis, calibration=entries[0].scenario.calibration)  # as it was typed
     name = "compare-" + "-vs-".join(entry.name[:30] for entry in entries[:3])
@@ -139,6 +149,8 @@ def _compared(
     check_radius_applies(basis.radius, entries[0].metrics.unit)
     progress("Comparing")
     basis = replace(basis, public=basis.public or any(e.scenario.public for e in entries))
+    if shift := " on ".join(filter(None, (basis.hours, basis.days))):
+        notices = [f"The figures are only for the accidents of {shift}.", *notices]
     standings, marks = standings_of([on_basis(entry, basis) for entry in entries], basis)
     return Compared(basis.name or name, command, basis, standings, marks, tuple(notices))
 

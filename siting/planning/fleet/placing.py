@@ -83,11 +83,23 @@ class Placing:
     @cached_property
     def most_covered(self) -> float:
         """With a vehicle always free at every site allowed."""
-        curve, radius, weight = self.simulator.curve, self.simulator.radius, self.problem.weight
-        if curve is None:
-            return share_of(self.least_travel <= self.reach, weight)
-        factor = curve.factor(self.simulator.accidents.lonlat, self.simulator.moments.hour, False)
-        return share_of(curve.chance(self.least_travel, radius, factor), weight)
+        simulator, problem = self.simulator, self.problem
+        if (curve := simulator.curve) is None:
+            return share_of(self.least_travel <= self.reach, problem.weight)
+
+        def chance(travel: Floats, known: bool) -> Floats:
+            factor = curve.factor(simulator.accidents.lonlat, simulator.moments.hour, known)
+            return curve.chance(travel, simulator.radius, factor)
+
+        best, listed = chance(self.least_travel, False), problem.candidates
+        # Only the stations that were fitted get the credit for a quick area.
+        assert simulator.calibration is not None
+        sites = Sites.at(simulator.calibration.stations) if listed is None else listed
+        sites = problem.study.existing + sites
+        if len(fitted := sites.take(simulator.known(sites))):
+            _, travel = problem.travel.nearest(problem.travel.locate_sites(fitted), problem.spots)
+            best = np.maximum(best, chance(travel[:, 0], True))
+        return share_of(best, problem.weight)
 
     @cached_property
     def load(self) -> float:

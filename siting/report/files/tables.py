@@ -89,8 +89,6 @@ def _service_table(
     if times := service.times:
         columns["modelled"] = pa.array(times.travel, mask=service.site < 0)
         columns["factor"] = times.factor
-        if accidents.moments is not None:
-            columns["hour"] = pa.array(accidents.moments.hour, mask=~accidents.moments.timed)
     if result.scenario.job:
         columns |= call_columns(accidents)
     if accidents.load is not None:
@@ -99,6 +97,8 @@ def _service_table(
         columns["cluster"] = _named(clusters, site_ids)
     if accidents.groups:
         columns["group"] = _named(accidents.groups.codes, accidents.groups.names)
+    if accidents.moments is not None and accidents.moments.timed.any():
+        columns["hour"] = pa.array(accidents.moments.hour, mask=~accidents.moments.timed)
     for text, subset in accidents.subsets.items():
         columns[SUBSET_COLUMN + encodable(text)] = subset
     return pa.table(columns)
