@@ -1,5 +1,6 @@
 """Plan folders and scenario files of every format still open. Never remake those in stored/."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -53,3 +54,17 @@ def test_a_road_plan_from_before_starting_and_stopping_counted_is_not_mixed_with
     with pytest.raises(siting.InputError, match="start and stop is left out for 'free-flow'"):
         means(old, today())
     assert means(old, today(), roads=roads) == pytest.approx([stored.mean() + 0.65] * 2)
+
+
+def test_a_scenario_file_from_when_every_row_counted_runs_unchanged_once_that_is_settled(tmp_path):
+    stored = FORMATS[0]
+    for name in "scenarios.toml", "stations.csv":
+        shutil.copy(stored / name, tmp_path)
+    once = pd.read_csv(stored / "accidents.csv").rename_axis("crash_id").reset_index()
+    twice = pd.concat([once, once[once.date < "2024"][:10]])
+    twice.to_csv(tmp_path / "accidents.csv", index=False)
+    with pytest.raises(siting.InputError, match="count every row"):
+        siting.compare(tmp_path / "scenarios.toml")
+    for id, rows in ("none", twice), ("crash_id", once):
+        for plan in siting.compare(tmp_path / "scenarios.toml", id=id).plans:
+            assert plan.assignments.weight.sum() == rows.hurt[rows.date < "2024"].sum()

@@ -1,6 +1,6 @@
 """Compare plans that are saved or in memory, or the scenarios of a file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from siting.analysis.basis import (
@@ -21,9 +21,17 @@ from siting.budget import Progress
 from siting.inputs.calibration import calibration_of, check_like_calls
 from siting.inputs.scenario_file import ScenarioFile, Settings
 from siting.inputs.study import read_study
-from siting.model.comparison import LIMIT_OPTIONS, TRAVEL_OPTIONS, Compared, Entry
+from siting.model.comparison import (
+    LIMIT_OPTIONS,
+    MEANING_OPTIONS,
+    READING_OPTIONS,
+    TRAVEL_OPTIONS,
+    Compared,
+    Entry,
+)
 from siting.model.errors import InputError
 from siting.model.fitted import as_fitted
+from siting.model.options import flag
 from siting.model.result import Result
 from siting.model.scenario import Scenario
 from siting.model.study import Study
@@ -35,6 +43,7 @@ from siting.planning.travel_models import travel_for
 def compare_file(
     file: ScenarioFile, given: Settings, command: str, progress: Progress
 ) -> tuple[Compared, tuple[Result, ...]]:
+    _require_accidents(given.keys() - MEANING_OPTIONS)
     results, basis, apart, prepared, notices = make_plans(file, given, progress)
     entries = list(map(entry_of, results))
     check_standards(basis)
@@ -52,6 +61,7 @@ def compare_saved(
     entries: Sequence[Entry], given: Settings, command: str, progress: Progress
 ) -> Compared:
     """Their files are not at hand, so what they were made from is checked by its contents."""
+    _require_accidents(given)
     carried = ["tiles", "noun"]
     if "accidents" not in given:
         check_same_shift(entries)
@@ -113,6 +123,12 @@ def compare_saved(
         basis = replace(basis, calibration=entries[0].scenario.calibration)  # as it was typed
     name = "compare-" + "-vs-".join(entry.name[:30] for entry in entries[:3])
     return _compared(name, command, basis, entries, notices, progress)
+
+
+def _require_accidents(given: Collection[str]) -> None:
+    for name in READING_OPTIONS:
+        if name in given and "accidents" not in given:
+            raise InputError(f"{flag(name)} needs --accidents FILE, to measure the plans on.")
 
 
 def _off_road(study: Study, travel: Travel) -> tuple[str, ...]:

@@ -9,10 +9,10 @@ import siting
 from siting.analysis.simulated import simulated_again
 from siting.model.arrays import Ints
 from siting.model.comparison import MEASURING_OPTIONS, Entry, Served
-from siting.model.errors import InputError
+from siting.model.errors import InputError, listed
 from siting.model.measures import Service
 from siting.model.nouns import numbered_name
-from siting.model.places import Accidents, Sites
+from siting.model.places import Accidents, Sites, site_id_of
 from siting.model.result import Measured, Result
 from siting.model.scenario import Scenario
 from siting.model.study import Study
@@ -73,6 +73,8 @@ def measured_again(
     """Each plan's sites, on the study's accidents by this travel, under the basis's limits."""
     if study.held_out is not None and basis.capacity is not None:
         raise InputError("--capacity is for one period, so it cannot measure held-out accidents.")
+    if study.matrix is not None:
+        _check_in_table(entries, set(study.matrix.site_ids))
 
     def served(these: Accidents) -> list[Service]:
         if basis.job:
@@ -94,6 +96,16 @@ def measured_again(
         )
         for entry, service, test in zip(entries, served(study.accidents), tests, strict=True)
     ]
+
+
+def _check_in_table(entries: Sequence[Entry], known: set[str]) -> None:
+    for entry in entries:
+        if lacking := [id for id in entry.sites.site_ids if site_id_of(id, known) not in known]:
+            raise InputError(
+                f"The shared settings leave out sites of {entry.name!r} ({listed(lacking, 3)}), so "
+                "their matrix cannot measure it. Put every site at the top of the file, and the "
+                "filters in the scenarios."
+            )
 
 
 def on_basis(entry: Entry, basis: Scenario) -> Entry:

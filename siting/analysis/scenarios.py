@@ -13,7 +13,7 @@ from siting.budget import Progress
 from siting.compiled import thread_count
 from siting.inputs.scenario_file import ScenarioFile, Settings, scenario_of
 from siting.inputs.study import read_study
-from siting.model.comparison import READING_OPTIONS, TRAVEL_OPTIONS
+from siting.model.comparison import MEANING_OPTIONS, TRAVEL_OPTIONS
 from siting.model.errors import InputError
 from siting.model.options import flag
 from siting.model.result import Result
@@ -58,7 +58,7 @@ def make_plans(file: ScenarioFile, given: Settings, progress: Progress) -> Made:
 
     def prepared(scenario: Scenario) -> tuple[Study, Travel]:
         study = read_study(scenario, progress=progress, memo=memo)
-        key = _travel_key(scenario)
+        key = _travel_key(scenario, study)
         if key not in travels:
             travels[key] = travel_for(scenario, study)
         return study, travels[key]
@@ -113,9 +113,11 @@ def _settings(file: ScenarioFile, name: str, given: Settings) -> Settings:
     shared = {key: value for key, value in file.shared.items() if NEEDS.get(key) not in dropped}
     if own.get("sites") and not all((shared | other).get("sites") for other in file.own.values()):
         shared = {key: value for key, value in shared.items() if key not in PLANNING_OPTIONS}
-    return (
-        shared | own | {key: given[key] for key in _FOR_EVERY_PLAN if key in given} | {"name": name}
-    )
+    meaning = {
+        key: given[key] for key in MEANING_OPTIONS if key in given and "accidents" not in given
+    }
+    for_all = {key: given[key] for key in _FOR_EVERY_PLAN if key in given}
+    return meaning | shared | own | for_all | {"name": name}
 
 
 def _basis(file: ScenarioFile, scenarios: dict[str, Scenario], given: Settings) -> Scenario:
@@ -151,14 +153,12 @@ def _check_basis(
             raise InputError(f"The shared settings cannot measure every plan: {error}") from None
 
 
-def _travel_key(scenario: Scenario) -> tuple[Any, ...]:
-    """All that a travel model depends on. A projection is fitted to the accidents."""
-    names: tuple[str, ...] = TRAVEL_OPTIONS
-    if scenario.distance == "projected" or scenario.matrix is not None:
-        names += ("accidents", "holdout", *READING_OPTIONS, "candidates", "existing", "sites")
-    if scenario.roads is not None:  # the places it offers for sites suit one radius and method
-        names += ("radius", "chosen_method")
-    return scenario.crs, *(plain(getattr(scenario, name)) for name in names)
+def _travel_key(scenario: Scenario, study: Study) -> tuple[Any, ...]:
+    """All that a travel model depends on. Studies that share a part hold the very same object."""
+    projected_on = study.accidents if scenario.distance == "projected" else None
+    options = (plain(getattr(scenario, name)) for name in TRAVEL_OPTIONS)
+    unit = scenario.radius and scenario.radius.unit
+    return *map(id, (study.roads, study.matrix, projected_on)), unit, *options
 
 
 def _notices(results: list[Result]) -> list[str]:

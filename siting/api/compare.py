@@ -19,14 +19,9 @@ from siting.api.plan import Plan
 from siting.budget import Progress
 from siting.inputs.plan_folder import read_plan_folder
 from siting.inputs.scenario_file import Settings, read_scenario_file, scenario_of
-from siting.model.comparison import (
-    READING_OPTIONS,
-    Compared,
-    Entry,
-)
+from siting.model.comparison import Compared, Entry
 from siting.model.errors import InputError, suggest
 from siting.model.folder_format import PAGE_FILE, PLAN_FILE
-from siting.model.options import flag
 from siting.model.scenario import COMMAND_OPTIONS
 from siting.report.files.comparison import comparison_record, save_comparison
 from siting.report.files.plan import input_paths
@@ -145,9 +140,6 @@ def _checked(options: Settings) -> Settings:
     asked = scenario_of(given)
     if isinstance(asked.capacity, str):
         raise InputError("compare takes --capacity as a number; name a column in a scenario file.")
-    if "accidents" not in given:
-        for name in given.keys() & READING_OPTIONS:
-            raise InputError(f"{flag(name)} needs --accidents FILE, to measure the plans on.")
     return given
 
 

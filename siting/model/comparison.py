@@ -12,6 +12,11 @@ from siting.model.sphere import bounding_box
 from siting.model.study import Intake
 
 READING_OPTIONS = (*(name for name, o in OPTIONS.items() if o.group == READING), "by")
+# These say what a file means. Given to compare, they settle its doubts in every scenario too.
+MEANING_OPTIONS = (
+    *("id", "date", "date_order", "time", "lon", "lat", "layer", "hidden_rows", "crs", "encoding"),
+    *("keep_outliers", "keep_at", "drop_at"),
+)
 TRAVEL_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == TRAVEL)
 NOT_SIMULATED = ("capacity", "load", "backup", "busy")  # `--job` takes their place
 LIMIT_OPTIONS = (*NOT_SIMULATED, "job", "calls_per_day")  # those that change how sites serve

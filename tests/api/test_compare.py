@@ -252,3 +252,28 @@ def test_dropping_a_shared_setting_drops_those_that_need_it(tmp_path):
         "[scenarios.More]\n[scenarios.Afresh]\nexisting = false\n"
     )
     assert siting.compare(file).record["plans"][1]["existing_units"] == 0
+
+
+@pytest.fixture
+def with_matrix(tmp_path):
+    (tmp_path / "a.csv").write_text("id,lon,lat,kind\nx,-2,53,a\ny,-2.01,53,b\n")
+    (tmp_path / "c.csv").write_text("id,lon,lat\nfar,-2,53.1\nnear,-2,53.01\n")
+    (tmp_path / "m.csv").write_text("site,accident,minutes\nfar,x,9\nfar,y,9\nnear,x,1\nnear,y,3\n")
+    top = 'accidents = "a.csv"\ncandidates = "c.csv"\nmatrix = "m.csv"\nunits = 1\n'
+
+    def compared(text):
+        (tmp_path / "s.toml").write_text(top + text)
+        return siting.compare(tmp_path / "s.toml").record["plans"]
+
+    return compared
+
+
+def test_each_scenario_has_the_rows_of_the_matrix_for_its_own_sites(with_matrix):
+    plans = with_matrix('[scenarios.Far]\ncandidates_only = "id=far"\n[scenarios.Any]')
+    assert [each["metrics"]["mean"] for each in plans] == [9, 2]
+
+
+def test_a_site_that_the_shared_matrix_leaves_out_is_not_taken_to_reach_nothing(with_matrix):
+    own = '[scenarios.Any]\ncandidates_only = false\nonly = "kind=a"'
+    with pytest.raises(siting.InputError, match=r"leave out sites of 'Any' \('near'\)"):
+        with_matrix(f'candidates_only = "id=far"\n[scenarios.Far]\n{own}')
