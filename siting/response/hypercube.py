@@ -86,9 +86,12 @@ class Hypercube:
         return np.ascontiguousarray(steps.T, np.uint16)
 
     def gain(self, missed: Floats, steps: Ints, known: bool) -> float:
-        """How much of the weight that is `missed` a site with these steps would reach in time."""
+        """How much of the weight that is `missed` a site with these steps would reach in time.
+
+        A slow journey gets no second try, so a site gains only where its own chance is better.
+        """
         self.entries += len(steps) // 2
-        return _gain(missed, steps, self.chance, self.level[int(known)])
+        return _gain(missed, self.weight, steps, self.chance, self.level[int(known)])
 
     def fleet(self, steps: Ints, known: Any, vehicles: Ints) -> Fleet:
         listed = np.where(vehicles[:, None] > 0, steps, NO_WAY).T
@@ -387,8 +390,8 @@ def _relist(
 
 
 @kernel
-def _gain(missed: Floats, steps: Ints, chance: Floats, level: Ints) -> float:
+def _gain(missed: Floats, weight: Floats, steps: Ints, chance: Floats, level: Ints) -> float:
     gain = 0.0
     for point in range(len(steps)):
-        gain += missed[point] * chance[level[point], steps[point]]
+        gain += max(missed[point] - weight[point] * (1 - chance[level[point], steps[point]]), 0.0)
     return gain

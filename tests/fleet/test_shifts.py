@@ -1,4 +1,4 @@
-"""Plans for part of the day, and comparing them from their folders."""
+"""Calibrated fleets, plans for part of the day, and comparing those from their folders."""
 
 from dataclasses import replace
 
@@ -8,7 +8,9 @@ import pytest
 
 import siting
 from siting.model.calibration import AreaGrid
+from siting.response.hypercube import Hypercube
 from tests.calibrated_town import Town, lonlat
+from tests.fleet.builders import fleet_of, simulator_of
 
 NIGHT, DAY = "20:00-08:00", "08:00-20:00"
 
@@ -74,3 +76,16 @@ def test_a_target_that_only_a_quick_area_brings_in_reach_is_met():
     plan = siting.plan(town.accidents, candidates=town.stations, cover=f"{target:.0%}", **options)
     assert plan.met and plan.result.units > 0
     assert plan.result.optimality.bound is not None  # none is given for a target out of reach
+
+
+def test_one_more_vehicle_at_an_idle_site_is_not_ranked_as_a_second_try():
+    metres = np.column_stack([np.full(50, 2000.0), np.full(50, 500.0)])
+    town = Town(effects=False)
+    simulator = simulator_of(metres, 1, 0.01, radius=6, calibration=town.calibration)
+    cube, sites = Hypercube(simulator, 50), fleet_of([1, 0])
+    steps = cube.steps(sites)
+    missed = cube.fleet(steps, [True, True], sites.fleet).missed
+    same, nearer = (cube.gain(missed, own, True) for own in steps)
+    far, near = town.curve.chance(np.array([2000.0, 500.0]), 6)
+    assert same == pytest.approx(0, abs=1e-3)
+    assert nearer == pytest.approx(near - far, abs=0.01)
