@@ -110,7 +110,10 @@ def _fewest(placing: Placing) -> tuple[Layout, Optimality, Shortfall]:
     if not possible:
         highest = placing.most_covered if placing.exact else None
         beyond = np.flatnonzero(placing.least_travel > placing.reach) if placing.exact else None
-        advice = "Even with a vehicle always free at every allowed site, too many calls are late."
+        advice = (
+            "Even with a vehicle always free at every allowed site, too many calls are late: "
+            f"about {1 - placing.most_covered:.1%}."
+        )
         return layout, Optimality("units", 0), Shortfall(placing.exact, highest, beyond, advice)
     layout = _best(placing, enough(layout, placing.meets), MEETING_WORK * work)
     while layout.size > least and placing.meets(layout):

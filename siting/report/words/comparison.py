@@ -44,7 +44,7 @@ def _answer(compared: Compared) -> str:
         return f"{every} {_achieve(compared, _score(compared, best))}."
     if not (alike := _alike(compared, ranked)):
         low, high = (
-            f"{_score(compared, end)} ({end.entry.name}, {_size(compared, end.entry)})"
+            f"{_score(compared, end)} ({_name_and_size(compared, end.entry)})"
             for end in ((best, worst) if _deciding(compared) == "mean" else (worst, best))
         )
         return f"The {plans} {_achieve(compared, f'between {low} and {high}')}."
@@ -281,6 +281,11 @@ def _achieve(compared: Compared, score: str, ending: str = "") -> str:
 
 def _size(compared: Compared, entry: Entry) -> str:
     return counted(entry.units, compared.basis.unit_word)
+
+
+def _name_and_size(compared: Compared, entry: Entry) -> str:
+    """Once, if the plan is named for its size."""
+    return ", ".join(dict.fromkeys((entry.name, _size(compared, entry))))
 
 
 def _alike(compared: Compared, standings: Sequence[Standing]) -> str:
