@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from siting.model.arrays import Bools, Floats, Ints
+from siting.model.arrays import Bools, Floats, Ints, end_to_end
 from siting.model.places import Accidents
 from siting.model.travel import Spots, Travel
 
@@ -64,9 +64,7 @@ class CallLog:
 
     @classmethod
     def joined(cls, parts: list[CallLog]) -> CallLog:
-        if len(parts) == 1:
-            return parts[0]
-        return cls(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+        return cls(*map(end_to_end, zip(*(vars(p).values() for p in parts), strict=True)))
 
     def take(self, rows: Any) -> CallLog:
         if rows.dtype == bool and rows.all():

@@ -1,37 +1,28 @@
 """The accidents to plan for, and those held out."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from siting.inputs import cells, dates, earth, ids, names, periods, repeats
+from siting.inputs import dates, earth, ids, names, periods, repeats
+from siting.inputs.durations import read_duration
 from siting.inputs.filters import subset_filters
-from siting.inputs.fleet import read_jobs
+from siting.inputs.groups import read_groups
+from siting.inputs.ledger import Ledger
 from siting.inputs.reader import Reader
 from siting.inputs.responses import read_responders
-from siting.inputs.rows import Rows
-from siting.inputs.screening import (
-    Screened,
-    by_column,
-    nothing_left,
-    screen,
-)
+from siting.inputs.screening import Screened, nothing_left, screen
 from siting.inputs.strays import skip_stray_accidents
 from siting.inputs.weights import read_weights
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError
 from siting.model.moments import Moments
-from siting.model.places import Accidents, Groups
+from siting.model.places import Accidents
 from siting.model.sphere import bounding_box
 from siting.model.study import HELD_OUT, Intake
-
-BLANK_GROUP = "(blank)"
-MOST_GROUPS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +61,9 @@ def read_accidents(reader: Reader, area: Any) -> AccidentFiles:
                 f"Rows left out of the --holdout file: {left_out}. The first is {first}."
             )
     if scenario.by is not None:
-        groups = _groups(parts, reader)
-        accidents = replace(accidents, groups=_present(groups, slice(len(accidents))))
-        if held_out is not None:
-            held_out = replace(held_out, groups=_present(groups, slice(len(accidents), None)))
+        groups, later_groups = read_groups(parts, reader)
+        accidents = replace(accidents, groups=groups)
+        held_out = held_out and replace(held_out, groups=later_groups)
     bbox, place = bounding_box(accidents.lonlat), earth.in_words(accidents.lonlat)
     counts = main.ledger.rows_in_files, len(accidents), main.ledger.skipped()
     intake = Intake(*counts, bbox, place, main.dated.columns, main.dated.no_days)
@@ -150,11 +140,13 @@ def _assemble(part: Screened, rows: Ints, reader: Reader) -> tuple[Accidents, In
     index = None if part.index is None else part.index[rows]
     lonlat = np.ascontiguousarray(_take(part.lonlat, rows))
     own_ids = _take(part.ids, rows)
+    if scenario.id is not None and not ids.counts_every_row(scenario.id):
+        ids.refuse_shared(ledger, scenario.id, own_ids, rows)
     accidents = Accidents(lonlat, weight, own_ids, None, moments.period, index, load, known)
     if part.response_min is not None:
         came = read_responders(ledger.by_file(rows), scenario.responder)
         accidents = replace(accidents, response_min=part.response_min[rows], responder=came)
-    return replace(accidents, job_min=read_jobs(ledger, rows, reader)), rows
+    return replace(accidents, job_min=_jobs(ledger, rows, reader)), rows
 
 
 def _subsets(part: Screened, rows: Ints, reader: Reader, strict: bool) -> dict[str, Bools]:
@@ -163,34 +155,21 @@ def _subsets(part: Screened, rows: Ints, reader: Reader, strict: bool) -> dict[s
     for text, rule in subset_filters(reader.scenario).items():
         reasons = rule.left_out(ledger.tables, strict, ledger.kept)
         subsets[text] = ~np.any([left_out for _, left_out in reasons], axis=0)
-    if subsets and (first := _same_accident(part, reader)) is not None:
+    if part.repeats is not None:
+        first = part.repeats.first
         return {text: np.isin(first[rows], first[passes]) for text, passes in subsets.items()}
     return {text: passes[rows] for text, passes in subsets.items()}
 
 
-def _same_accident(part: Screened, reader: Reader) -> Ints | None:
-    """For every row of the files, the first that is about the same accident."""
-    if reader.scenario.id is not None and not ids.counts_every_row(reader.scenario.id):
-        return ids.first_with_same(part.ids, part.named)
-    return None if part.repeats is None else part.repeats.first
-
-
 def _first_of_accident(part: Screened, rows: Ints, reader: Reader) -> Ints | None:
-    """For each of these rows, the first among them that is about the same accident."""
-    scenario, ledger = reader.scenario, part.ledger
-    if scenario.id is not None and not ids.counts_every_row(scenario.id):
-        first = ids.first_with_same(_take(part.ids, rows), part.named[rows])
-        same = ids.same_place(part.lonlat[rows], part.lonlat[rows[first]])
-        if not same.all():
-            one, other = rows[first[same.argmin()]], rows[same.argmin()]
-            raise ids.clash(ledger, scenario.id, part.ids[one].as_py(), one, other)
-        ledger.skip("same --id as an earlier row", rows[first != np.arange(len(rows))])
-        return first
+    """For each of these rows, the first among them of its accident. The others are skipped."""
     if part.repeats is None:
         return None
+    scenario, ledger, column = reader.scenario, part.ledger, part.repeats.column
     _, leads, members = np.unique(part.repeats.first[rows], return_index=True, return_inverse=True)
-    first, column = leads[members], part.repeats.column
-    if len(later := np.flatnonzero(first != np.arange(len(rows)))):
+    first = leads[members]
+    later = np.flatnonzero(first != np.arange(len(rows)))
+    if len(later) and scenario.id is None:
         found = f"{len(rows):,} rows describe {len(leads):,} accidents, going by {column!r}"
         if scenario.weight is not None or scenario.load is not None:
             amount = "load" if scenario.weight is None else "weight"
@@ -200,8 +179,8 @@ def _first_of_accident(part: Screened, rows: Ints, reader: Reader) -> Ints | Non
                 f"largest {amount}, add --id {names.as_typed(column)}. To count every row, so "
                 f"that their {amount}s add up, add --id none."
             )
-        ledger.skip(f"same {column} as an earlier row", rows[later])
         reader.notices.append(f"{found}. Each counts once; to count every row, add --id none.")
+    ledger.skip(f"same {'--id' if scenario.id else column} as an earlier row", rows[later])
     return first
 
 
@@ -212,44 +191,14 @@ def _take(values: Any, rows: Ints) -> Any:
     return values.take(rows, axis=0) if isinstance(values, np.ndarray) else values.take(rows)
 
 
-def _groups(parts: list[tuple[Screened, Ints]], reader: Reader) -> Groups:
-    typed = by_column(reader.scenario)
-    if typed is None:
-        from siting.inputs.areas import groups_by_area
-
-        lonlat = np.concatenate([part.lonlat[rows] for part, rows in parts])
-        return groups_by_area(reader.scenario.by, reader, lonlat)
-    chunks = []
-    for table, moments in _by_file(parts):
-        if title := periods.grouping(typed, table) or "":
-            chunks.append(periods.group_names(moments, title, table.name))
-        else:
-            title = names.require(typed, table.columns, table.name, "--by")
-            chunks += cells.text(table.cells[title]).chunks
-    column = pa.chunked_array(chunks)
-    if pc.count_distinct(column).as_py() > MOST_GROUPS:
-        raise InputError(
-            f"--by {typed} makes over {MOST_GROUPS:,} groups. Choose a coarser column."
-        )
-    labels = cells.Labels.of(column)
-    return Groups(title, tuple(name or BLANK_GROUP for name in labels.spelled), labels.codes)
-
-
-def _by_file(parts: list[tuple[Screened, Ints]]) -> Iterator[tuple[Rows, Moments]]:
-    for part, rows in parts:
-        start = 0
-        for table in part.ledger.by_file(rows):
-            yield table, part.dated.moments.take(rows[start : start + len(table)])
-            start += len(table)
-
-
-def _present(groups: Groups, rows: slice) -> Groups:
-    """The groups of these accidents alone, in the order of their names."""
-    codes = groups.codes[rows]
-    present = sorted(
-        np.flatnonzero(np.bincount(codes)),
-        key=lambda code: periods.in_calendar_order(groups.names[code]),
-    )
-    renumbered = np.zeros(len(groups.names), np.int32)
-    renumbered[present] = np.arange(len(present))
-    return Groups(groups.title, tuple(groups.names[code] for code in present), renumbered[codes])
+def _jobs(ledger: Ledger, rows: Ints, reader: Reader) -> Floats | None:
+    """The recorded job of each of these rows, in minutes; NaN where it is blank or negative."""
+    scenario = reader.scenario
+    if scenario.job is None or scenario.job.minutes is not None:
+        return None
+    lasted = (read_duration(of, scenario.job, "--job", scenario.date_order) for of in ledger.tables)
+    job_min = np.concatenate([each.minutes for each in lasted])[rows]
+    job_min[job_min < 0] = np.nan
+    if np.isnan(job_min).all():
+        raise InputError(f"--job {scenario.job} is blank or negative for every accident in use.")
+    return job_min

@@ -9,8 +9,9 @@ import shapely
 from siting.inputs import cells, names, shapes
 from siting.inputs.digests import digest_of
 from siting.inputs.reader import Reader
-from siting.inputs.rows import Rows, Wanted
+from siting.inputs.rows import Rows
 from siting.inputs.sources import names_a_file
+from siting.inputs.wanted import Wanted
 from siting.model.arrays import Floats, Ints
 from siting.model.errors import InputError
 from siting.model.places import Groups

@@ -12,8 +12,11 @@ import pyarrow.compute as pc
 
 from siting.inputs.rows import Rows, as_text
 from siting.model.arrays import Bools, Ints
+from siting.model.errors import InputError
 from siting.model.folder_format import FORMULA
 
+YES = {"true", "yes", "y", "1", "t", "ja", "oui", "si", "sí", "sim"}
+NO = {"false", "no", "n", "0", "f", "nein", "non", "nee", "não"}
 _SPACES = " \t\r\n\0\xa0\u2007\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -32,6 +35,14 @@ def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if any(map(_may_have_spaces, column.chunks)):
         column = pc.utf8_trim(column, _SPACES)
     return column.fill_null("")
+
+
+def text_at(column: pa.ChunkedArray, row: Any) -> str:
+    return text(column.slice(row, 1))[0].as_py()
+
+
+def is_text(column: pa.ChunkedArray) -> bool:
+    return column.type in (pa.string(), pa.large_string())
 
 
 def _may_have_spaces(chunk: pa.StringArray) -> bool:
@@ -72,8 +83,20 @@ def mask(column: pa.ChunkedArray) -> Bools:
     return column.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def matches(column: pa.ChunkedArray, pattern: str) -> Bools:
+    return mask(pc.match_substring_regex(column, pattern))
+
+
 def blank(column: pa.ChunkedArray) -> Bools:
     return mask(pc.equal(text(column), ""))
+
+
+def count_filled(column: pa.ChunkedArray) -> int:
+    return len(column) - int(blank(column).sum())
+
+
+def blanks_as_null(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(texts, ""), None, texts)
 
 
 def empty_rows(rows: Rows) -> Bools:
@@ -97,7 +120,7 @@ def distinct_as(
     clean: Callable[[pa.ChunkedArray], pa.ChunkedArray], column: pa.ChunkedArray
 ) -> tuple[pa.Array, Ints]:
     """`distinct(clean(column))`, with each spelling cleaned once."""
-    if column.type not in (pa.string(), pa.large_string(), pa.int64()):
+    if not (is_text(column) or column.type == pa.int64()):
         column = text(column)
     spellings, codes = distinct(column)
     values, merged = distinct(clean(pa.chunked_array([spellings])))
@@ -136,3 +159,15 @@ class Labels:
 
     def among(self, folded: set[str]) -> Bools:
         return np.array([label in folded for label in self.folded], bool)[self.codes]
+
+
+def flags(rows: Rows, column: str, option: str) -> Bools:
+    """A column of true and false, in which a blank is false."""
+    labels = Labels.of(rows.cells[column])
+    if not (known := labels.among({*YES, *NO, ""})).all():
+        row = known.argmin()
+        raise InputError(
+            f"{option}: {rows.where(row)} has {text_at(rows.cells[column], row)[:40]!r} in "
+            f"{column!r}. Write true or false."
+        )
+    return labels.among(YES)

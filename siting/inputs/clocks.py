@@ -50,7 +50,7 @@ def without_bands(text: pa.Array) -> pa.Array:
 
 def _fractions(text: pa.Array) -> tuple[Ints, Ints] | None:
     """A spreadsheet's part of a day, or hours with decimals."""
-    numbers = cells.mask(pc.match_substring_regex(text, r"^\d*[.,]\d+$|^\d\d?$"))
+    numbers = cells.matches(text, r"^\d*[.,]\d+$|^\d\d?$")
     values = pc.replace_substring(pc.if_else(numbers, text, "0"), ",", ".").cast("float64")
     values = values.to_numpy()
     decimal = values % 1 > 0
@@ -68,8 +68,8 @@ def _fractions(text: pa.Array) -> tuple[Ints, Ints] | None:
 def _with_colons(text: pa.Array) -> pa.Array:
     """The column's longer numbers say whether 5 is five o'clock, or five past midnight."""
     text = pc.replace_substring_regex(text, rf"(?i)^(\d{{3,6}})(?:\d{{3}}|\.\d+)?{_ZONE}$", r"\1")
-    digits = cells.mask(pc.match_substring_regex(text, r"^\d{1,6}$"))
-    known = digits & ~cells.mask(pc.match_substring_regex(text, "^9{2,}$"))
+    digits = cells.matches(text, r"^\d{1,6}$")
+    known = digits & ~cells.matches(text, "^9{2,}$")
     if not known.any():
         return text
     length = np.quantile(pc.utf8_length(text).to_numpy()[known], 0.9, method="higher")
@@ -83,14 +83,10 @@ def _with_colons(text: pa.Array) -> pa.Array:
 def _written(text: pa.Array) -> tuple[Ints, Ints]:
     before, *numbers, after = pc.extract_regex(text, _WRITTEN).flatten()
     hour, minute, second = (
-        pc.if_else(pc.equal(part, ""), None, part).cast("int32").fill_null(-1).to_numpy()
-        for part in numbers
+        cells.blanks_as_null(part).cast("int32").fill_null(-1).to_numpy() for part in numbers
     )
     half = pc.binary_join_element_wise(before, after, "")
-    am, pm = (
-        cells.mask(pc.match_substring_regex(half, f"(?i)^(?:{words})"))
-        for words in (f"a|{_AM}", f"p|{_PM}")
-    )
+    am, pm = (cells.matches(half, f"(?i)^(?:{words})") for words in (f"a|{_AM}", f"p|{_PM}"))
     hour = np.where((am | pm) & (hour <= 12), hour % 12 + 12 * pm, hour)
     minute = np.where(minute == 99, -1, minute)  # the usual code for unknown
     step_s = np.select([minute < 0, second < 0], [HOUR_S, MINUTE_S], 1)

@@ -7,14 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from siting.inputs import cells, names
+from siting.inputs.cells import NO, YES
+from siting.inputs.edited_sites import as_planned
+from siting.inputs.filters import Filter
+from siting.inputs.ledger import Ledger
+from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows
 from siting.model.arrays import Bools
+from siting.model.errors import InputError, listed
 
-YES = {"true", "yes", "y", "1", "t", "ja", "oui", "si", "sí", "sim"}
-NO = {"false", "no", "n", "0", "f", "nein", "non", "nee", "não"}
 _CLOSED = (
     "(?:(?:permanently|temporarily|now|station|site) )?"
     "(?:closed|shut|inactive|decommissioned|deactivated|disused|disbanded|demolished|abandoned|"
@@ -53,12 +56,32 @@ class Closed:
         return f"--{option}-only {shlex.quote(rule)}"
 
 
-def marked_closed(rows: Rows, among: Bools) -> Iterator[Closed]:
+def account_for_closed(ledger: Ledger, rules: list[Filter], option: str, reader: Reader) -> None:
+    """A closed unit must not serve unasked. A closed site may well be a candidate."""
+    for rows, kept in ledger.split(ledger.kept):
+        chosen = {names.find(rule.column, rows.columns) for rule in rules if not rule.excludes}
+        for closed in _marked_closed(as_planned(rows), kept):
+            if closed.column in chosen:
+                continue
+            count, first = closed.rows.sum(), rows.where(closed.rows.argmax())
+            said = (
+                f"{first}{f' and {count - 1:,} more' * int(count > 1)}: {closed.column!r} says "
+                f"{listed(closed.values, 3)}. To leave such sites out, add {closed.filter(option)}"
+            )
+            if closed.sure and option != "candidates":
+                raise InputError(
+                    f"--{option} has sites marked closed. {said}. To count them, list every value "
+                    f"to keep after {closed.column}= instead, or change those cells."
+                )
+            reader.notices.append(f"Sites that may be closed are used. {said}.")
+
+
+def _marked_closed(rows: Rows, among: Bools) -> Iterator[Closed]:
     """For each column that marks some of these rows."""
     for column, raw in rows.cells.items():
         key = names.key(column)
         flags = _OPEN.fullmatch(key) or _SHUT.fullmatch(key) or _CLOSING_DAY.fullmatch(key)
-        is_text = raw.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(raw.type)
+        is_text = cells.is_text(raw) or pa.types.is_dictionary(raw.type)
         if not (flags or is_text) or any(map(_HOURS.search, names.words(column))):
             continue
         values, codes = cells.distinct_as(cells.text, raw)
@@ -73,7 +96,7 @@ def _marks(key: str, values: pa.Array) -> Iterator[tuple[Bools, bool, bool]]:
     """Which values mean closed, under each reading of a column: then whether dated, and sure."""
 
     def matching(pattern: str) -> Bools:
-        return cells.mask(pc.match_substring_regex(values, pattern, ignore_case=True))
+        return cells.matches(values, f"(?i){pattern}")
 
     if _OPEN.fullmatch(key) or _SHUT.fullmatch(key):
         words = NO if _OPEN.fullmatch(key) else YES

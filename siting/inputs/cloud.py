@@ -54,10 +54,7 @@ class Cloud:
     def reach_m(self) -> float:
         """How near to one of the places a point must be to lie among them."""
         compared = earth.sample(self.places, _COMPARED)
-        gaps_m = [
-            np.partition(earth.metres_from(place, compared), 1)[1]
-            for place in earth.sample(compared, 100)
-        ]
+        gaps_m = np.partition(earth.metres_between(earth.sample(compared, 100), compared), 1)[:, 1]
         return max(LEAST_REACH_M, 3 * float(np.quantile(gaps_m, 0.9)))
 
     def gaps_m(self, lonlat: Floats) -> Floats:

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from siting.inputs import cells, names
-from siting.inputs.moments import clocks_of, guess_moments, moments_of, read_moments, sample_of
-from siting.inputs.rows import Rows, Sample
+from siting.inputs.moments import clocks_of, guess_moments, read_moments, sample_of
+from siting.inputs.rows import Rows
+from siting.inputs.wanted import Sample
 from siting.model.errors import InputError, listed
 from siting.model.moments import DAY_S, HOUR_S, Moments
 from siting.model.scenario import Scenario
@@ -103,7 +104,7 @@ def read_dated(rows: Rows, scenario: Scenario, needs_days: bool) -> Dated:
         return found
     for clock_columns in _ways_to_a_clock(rows, scenario.time, columns):
         clock = _clock(rows, clock_columns)
-        filled = len(rows) - cells.blank(rows.cells[clock_columns[0]]).sum()
+        filled = cells.count_filled(rows.cells[clock_columns[0]])
         if clock.timed.sum() > (0.5 if scenario.time else MOST_CELLS) * filled:
             moments = replace(found.moments, clock_s=clock.clock_s, step_s=clock.step_s)
             return replace(found, moments=moments, columns=(*found.columns, *clock_columns))
@@ -145,18 +146,18 @@ def _holds_days(sample: pa.ChunkedArray) -> bool:
     """Under a name that says nothing, a bare number is no date unless it spells out its year."""
     text = cells.text(sample)
     shape = r"\d\D+\d|^(19|20)\d\d[01]\d[0-3]\d"
-    like = cells.mask(pc.match_substring_regex(text, shape))
-    like &= ~cells.mask(pc.match_substring_regex(text, r"^[-+]?\d*[.,]\d+$"))
+    like = cells.matches(text, shape)
+    like &= ~cells.matches(text, r"^[-+]?\d*[.,]\d+$")
     if 2 * like.sum() <= len(text):
         return False
     return bool(
-        (like & (guess_moments(text).days == 1)).sum() >= MOST_CELLS * (~cells.blank(text)).sum()
+        (like & (guess_moments(text).days == 1)).sum() >= MOST_CELLS * cells.count_filled(text)
     )
 
 
 def _date_columns(rows: Rows, option: str | None, needed: bool) -> list[str]:
     if option:
-        columns = names.require_each(option, ",", rows.columns, rows.name, "--date")
+        columns = rows.require_each(option, ",", "--date")
         if len(columns) > 3:
             raise InputError("--date takes one column, or YEAR,MONTH,DAY columns.")
         return columns
@@ -177,9 +178,9 @@ def _likeliest_ways(rows: Rows) -> list[list[str]]:
     for name in named:
         sample = sample_of(rows.cells[name])
         if re.search(_DATE, names.key(name)):
-            holds = 2 * guess_moments(sample).dated.sum() > (~cells.blank(sample)).sum()
+            holds = 2 * guess_moments(sample).dated.sum() > cells.count_filled(sample)
         else:  # a time such as 1930 or 123000 is no date
-            long = cells.mask(pc.match_substring_regex(cells.text(sample), r"^.{8}|^\d{5}[.,]"))
+            long = cells.matches(cells.text(sample), r"^.{8}|^\d{5}[.,]")
             holds = long.any() and 2 * (long & (guess_moments(sample).days == 1)).sum() > len(long)
         if holds:
             ranked.append((_rank(name), [name]))
@@ -233,10 +234,8 @@ def _leads(own: Moments, other: Moments) -> bool:
 def _days(rows: Rows, columns: list[str], order: str | None) -> Moments:
     if not columns:
         return Moments.unknown(len(rows))
-    if len(columns) == 1 and not _YEAR.fullmatch(names.key(columns[0])):
-        return read_moments(rows, columns[0], order)
     joined = _joined([rows.cells[name] for name in columns], columns)
-    return moments_of(joined, rows, ",".join(columns), None)
+    return read_moments(joined, rows, ",".join(columns), order)
 
 
 def _joined(columns: list[pa.ChunkedArray], titles: list[str]) -> pa.ChunkedArray:
@@ -267,7 +266,7 @@ def _clock_columns(columns: Sequence[str]) -> list[str]:
 def _ways_to_a_clock(rows: Rows, option: str | None, taken: list[str]) -> list[list[str]]:
     """Each a column of times, or those of the hour and minute; the likeliest first."""
     if option is not None:
-        ways = [names.require_each(option, ",", rows.columns, rows.name, "--time")]
+        ways = [rows.require_each(option, ",", "--time")]
     else:
         found = [name for name in _clock_columns(rows.columns) if name not in taken]
         hours = [

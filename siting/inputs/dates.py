@@ -35,12 +35,9 @@ _MONTHS = (
 )  # fmt: skip
 _MONTH = re.compile("|".join(f"({starts})" for starts in _MONTHS))
 _WEEKDAY = re.compile(r"(?i)^(mon|tue|wed|thu|fri|sat|sun|mardi|martes|marted)[^\W\d]*")
-_QUARTER_WORDS = "q t qtr quarter quartal trim trimestre kwartaal 분기 四半期 季度"
-_QUARTER_WORD = "|".join(map(names.key, _QUARTER_WORDS.split()))
-_QUARTER = re.compile(
-    rf"\b(?:{_QUARTER_WORD}) ([1-4])\b|\b([1-4]) (?:[a-z]{{1,3}} )?(?:{_QUARTER_WORD})\b"
-)
-_FILLERS = set(map(names.key, ("de", "del", "of", "m", "年", "年第", "月", "日", "년", "월", "일")))
+_QUARTER_WORD = names.any_of("q t qtr quarter quartal trim trimestre kwartaal 분기 四半期 季度")
+_QUARTER = re.compile(rf"\b{_QUARTER_WORD} ([1-4])\b|\b([1-4]) (?:[a-z]{{1,3}} )?{_QUARTER_WORD}\b")
+_FILLERS = names.keys("de del of m 年 年第 月 日 년 월 일")
 _SPREADSHEET_ZERO = date(1899, 12, 30).toordinal()
 
 

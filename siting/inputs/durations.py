@@ -26,11 +26,11 @@ class Lasted(NamedTuple):
     ended_s: Floats | None = None  # since 1970 if the file has that
 
 
-def read_duration(rows: Rows, duration: Duration, option: str, order: str | None = None) -> Lasted:
+def read_duration(rows: Rows, duration: Duration, option: str, order: str | None) -> Lasted:
     """`order` is `--date-order`. Give a file's rows whole: the more dates, the surer the order."""
     if duration.minutes is not None:
         return Lasted(np.full(len(rows), duration.minutes))
-    columns = names.require_each(duration.columns, ",", rows.columns, rows.name, option)
+    columns = rows.require_each(duration.columns, ",", option)
     if len(columns) == 1:
         lasted = Lasted(_from_column(rows, columns[0], duration.unit_min, option))
     elif len(columns) == 2 and columns[0] != columns[1]:
@@ -47,7 +47,7 @@ def _from_column(rows: Rows, title: str, unit_min: float | None, option: str) ->
     if pa.types.is_duration(column.type):
         return column.to_numpy() / np.timedelta64(1, "m")
     sample = cells.text(sample_of(column))
-    if cells.mask(pc.match_substring_regex(sample, _ELAPSED)).any():
+    if cells.matches(sample, _ELAPSED).any():
         return _from_elapsed(rows, title, unit_min, option)
     if unit_min is None:
         in_s, in_min = (names.as_typed(f"{title}:{unit}") for unit in ("s", "min"))
@@ -66,8 +66,7 @@ def _from_elapsed(rows: Rows, title: str, unit_min: float | None, option: str) -
     spellings, codes = cells.distinct_as(cells.text, rows.cells[title])
     sign, *parts = pc.extract_regex(spellings, _ELAPSED).flatten()
     days, first, second, third = (
-        pc.if_else(pc.equal(part, ""), None, part).cast("float64").to_numpy(zero_copy_only=False)
-        for part in parts
+        cells.blanks_as_null(part).cast("float64").to_numpy(zero_copy_only=False) for part in parts
     )
     short = np.isnan(third) & ~np.isnan(first)
     if short.any() and unit_min is None:
@@ -102,18 +101,18 @@ def _between(rows: Rows, titles: list[str], option: str, order: str | None) -> L
 def _zoned_s(column: pa.ChunkedArray) -> Floats:
     """Moments that state their zone give true durations even as the clocks change."""
     if not getattr(column.type, "tz", None):
-        text = cells.text(column)
-        column = pc.if_else(pc.equal(text, ""), None, text)
+        column = cells.blanks_as_null(cells.text(column))
         sample_of(column).cast(pa.timestamp("us", "UTC"))  # failing on every row is slow
     micro_s = column.cast(pa.timestamp("us", "UTC"), safe=False).cast(pa.int64())
     return micro_s.cast(pa.float64(), safe=False).to_numpy() / 1e6
 
 
 def _moments(rows: Rows, title: str, option: str, order: str | None) -> Moments:
-    sample = cells.text(sample_of(rows.cells[title]))
-    long = cells.mask(pc.match_substring_regex(sample, ".{9}"))
+    column = rows.cells[title]
+    sample = cells.text(sample_of(column))
+    long = cells.matches(sample, ".{9}")
     dated = (long & guess_moments(sample).dated).any() or cells.blank(sample).all()
-    moments = read_moments(rows, title, order) if dated else clocks_of(rows.cells[title])
+    moments = read_moments(column, rows, title, order) if dated else clocks_of(column)
     if not _exact(moments).any():
         raise InputError(
             f"{option}: column {title!r} of {rows.name} has no clock times to the minute or finer."

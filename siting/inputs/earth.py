@@ -58,6 +58,11 @@ def metres_from(point: Floats, lonlat: Floats) -> Floats:
     return _metres(np.einsum("...j,j", unit_vectors(lonlat), unit_vectors(point)))
 
 
+def metres_between(some: Floats, others: Floats) -> Floats:
+    """A row for each of `some`."""
+    return _metres(np.einsum("ik,jk->ij", unit_vectors(some), unit_vectors(others)))
+
+
 def _metres(cosine: Floats) -> Floats:
     return np.arccos(cosine.clip(-1, 1)) * EARTH_RADIUS_M
 

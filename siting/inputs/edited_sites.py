@@ -1,12 +1,12 @@
-"""A file of sites that says what becomes of today's units, as a page's what-if writes it."""
+"""Files of sites that siting wrote: a plan's own, and a what-if's, which closes and moves units."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from siting.inputs import cells, names
-from siting.inputs.closed_sites import NO, YES
 from siting.inputs.rows import Rows
+from siting.model.arrays import Bools
 from siting.model.errors import InputError
 from siting.model.places import Sites
 from siting.model.study import Study
@@ -15,18 +15,33 @@ FATE_COLUMNS = ("existing", "closes", "moved_from")
 Fate = tuple[bool, str]  # whether a unit closes, and the id of the one that moves to this site
 
 
+def is_a_plans(rows: Rows) -> bool:
+    return set(rows.columns) >= {"id", "name", "existing", "accidents"}
+
+
+def as_planned(rows: Rows) -> Rows:
+    """A plan's sites are named and open as it says, whatever columns they brought along."""
+    if not is_a_plans(rows):
+        return rows
+    return replace(
+        rows, columns=("id", "name"), cells={key: rows.cells[key] for key in ("id", "name")}
+    )
+
+
+def served_none(rows: Rows) -> Bools:
+    """The sites to which the plan gave no accident."""
+    if not {"existing", "accidents"} <= set(rows.columns):
+        return np.zeros(len(rows), bool)
+    return cells.Labels.of(rows.cells["accidents"]).among({"0"})
+
+
 def fates(rows: Rows) -> list[Fate | None]:
     """Of each row; None in a file that does not have all the columns."""
     existing, closing, moving = (names.find(name, rows.columns) for name in FATE_COLUMNS)
     if not (existing and closing and moving):
         return [None] * len(rows)
-    closes = cells.Labels.of(rows.cells[closing])
-    if not (known := closes.among({*YES, *NO, ""})).all():
-        raise InputError(
-            f"--sites: {rows.where(int(known.argmin()))} needs true or false in 'closes'."
-        )
     origins = cells.identifiers(rows.cells[moving]).to_pylist()
-    return list(zip(closes.among(YES).tolist(), origins, strict=True))
+    return list(zip(cells.flags(rows, closing, "--sites").tolist(), origins, strict=True))
 
 
 def _each_once(study: Study, given: Sites) -> tuple[Study, list[int]]:

@@ -4,12 +4,12 @@ import csv
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from siting.inputs import names, numbers
+from siting.inputs import numbers
 from siting.inputs.cells import Labels, fold
 from siting.inputs.rows import Rows, as_text
 from siting.model.arrays import Bools
@@ -38,13 +38,7 @@ class Filter:
         self, tables: Sequence[Rows], strict: bool = True, kept: Bools | None = None
     ) -> Iterator[tuple[str, Bools]]:
         """Each reason, and the rows of all the tables that it applies to."""
-        if self.sign in (">=", "<=") and (name := self.column + self.sign[0]) in tables[0].columns:
-            yield from replace(self, column=name, sign="=").left_out(tables, strict)
-            return
-        columns = [
-            Labels.of(rows.cells[names.require(self.column, rows.columns, rows.name, self.option)])
-            for rows in tables
-        ]
+        columns = [Labels.of(rows.cells[rows.require(self.column, self.option)]) for rows in tables]
         if self.sign in _COMPARISONS:
             yield from self._compared(tables, columns, kept)
             return

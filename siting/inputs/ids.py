@@ -10,31 +10,29 @@ from siting.inputs import cells, names
 from siting.inputs.date_columns import year_column
 from siting.inputs.ledger import Ledger
 from siting.inputs.rows import Rows
-from siting.model.arrays import Bools, Floats, Ints
+from siting.model.arrays import Ints
 from siting.model.errors import InputError
-
-SAME_PLACE_DEGREES = 1e-5  # about a metre, which rounding may shift a position by
 
 
 def counts_every_row(option: str | None) -> bool:
     return option is not None and option.strip().casefold() == "none"
 
 
-def read_ids(tables: Sequence[Rows], option: str | None, first: int) -> tuple[pa.Array, Bools]:
-    """Each row's id, and whether its file gave one. Other rows go by number, from `first`."""
+def read_ids(tables: Sequence[Rows], option: str | None, first: int) -> pa.Array:
+    """Each row's id. Those whose file gives none go by number, from `first`."""
     own = [own_ids(rows, None if counts_every_row(option) else option) for rows in tables]
     count = sum(map(len, tables))
     if all(ids is None for ids in own):
-        return pa.array(np.arange(first, first + count)), np.zeros(count, bool)
-    ids = end_to_end(tables, own).combine_chunks()
+        return pa.array(np.arange(first, first + count))
+    ids = joined(tables, own).combine_chunks()
     named = cells.mask(pc.not_equal(ids, ""))
     if not named.all():
         numbers = pa.array(np.flatnonzero(~named) + first).cast(pa.string())
         ids = pc.replace_with_mask(ids, ~named, pc.binary_join_element_wise("row", numbers, " "))
-    return ids, named
+    return ids
 
 
-def end_to_end(tables: Sequence[Rows], own: Sequence[pa.ChunkedArray | None]) -> pa.ChunkedArray:
+def joined(tables: Sequence[Rows], own: Sequence[pa.ChunkedArray | None]) -> pa.ChunkedArray:
     """The ids of all the files, blank in those that have none."""
     parts = [
         [pa.repeat("", len(rows))] if ids is None else ids.chunks
@@ -47,7 +45,7 @@ def own_ids(rows: Rows, option: str | None) -> pa.ChunkedArray | None:
     if option is None:
         column = names.find("id", rows.columns)
         return None if column is None else cells.identifiers(rows.cells[column])
-    columns = names.require_each(option, ",", rows.columns, rows.name, "--id")
+    columns = rows.require_each(option, ",", "--id")
     parts = [cells.identifiers(rows.cells[column]) for column in columns]
     if len(parts) == 1:
         return parts[0]
@@ -57,30 +55,19 @@ def own_ids(rows: Rows, option: str | None) -> pa.ChunkedArray | None:
     return pc.if_else(blank, "", pc.binary_join_element_wise(*escaped, parts[-1], "-"))
 
 
-def first_with_same(ids: pa.Array, named: Bools) -> Ints:
-    """For each row, the first that has its id. A row with no id of its own stands alone."""
-    rows, first = np.flatnonzero(named), np.arange(len(ids))
-    if len(rows):
-        _, codes = cells.distinct(pa.chunked_array([ids if named.all() else ids.take(rows)]))
-        is_new = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
-        first[rows] = rows[is_new][codes]
-    return first
-
-
-def same_place(one: Floats, other: Floats) -> Bools:
-    return abs(one - other).max(axis=1) <= SAME_PLACE_DEGREES * 1.01
-
-
-def clash(ledger: Ledger, option: str, shared: str, one: int, other: int) -> InputError:
-    """The error for two rows that share an id and differ in position."""
+def refuse_shared(ledger: Ledger, option: str, ids: pa.Array, rows: Ints) -> None:
+    """These rows have these ids, and each is in a place of its own."""
+    distinct, codes = cells.distinct(pa.chunked_array([ids]))
+    if len(distinct) == len(rows):
+        return
+    again = (codes != np.arange(len(rows))).argmax()
+    one, other = rows[codes[again]], rows[again]
     year = year_column(ledger.tables[0].columns)
-    fix = (
-        f", such as --id {names.as_typed(f'{year},{option}')}"
-        if year and year not in option
-        else ""
-    )
-    return InputError(
-        f"--id {option}: {shared!r} names accidents in different places ({ledger.where(one)}, and "
-        f"{ledger.where(other)}). If ids restart each year or in each region, add that column"
-        f"{fix}; else drop --id."
+    fix = ""
+    if year and year not in option:
+        fix = f", such as --id {names.as_typed(f'{year},{option}')}"
+    raise InputError(
+        f"--id {option}: {ids[again].as_py()!r} names accidents in different places "
+        f"({ledger.where(one)}, and {ledger.where(other)}). If ids restart each year or in each "
+        f"region, add that column{fix}; else drop --id."
     )

@@ -38,8 +38,12 @@ class Ledger:
         file = self.file_of(row)
         return self.tables[file].where(row - self.starts[file])
 
-    def file_of(self, row: Any) -> int:
-        return int(np.searchsorted(self.starts, row, "right")) - 1
+    def file_of(self, rows: Any) -> Any:
+        return np.searchsorted(self.starts, rows, "right") - 1
+
+    def split(self, values: Any) -> Iterator[tuple[Rows, Any]]:
+        """Each file, with its part of an array that has a value for every row."""
+        return zip(self.tables, np.split(values, self.starts[1:-1]), strict=True)
 
     def by_file(self, rows: Ints) -> Iterator[Rows]:
         """Each file's part of these sorted rows, if it has one."""
@@ -55,9 +59,7 @@ class Ledger:
     def skipped(self) -> tuple[Skipped, ...]:
         return tuple(
             Skipped(table.name, reason, lines)
-            for table, codes in zip(
-                self.tables, np.split(self._codes, self.starts[1:-1]), strict=True
-            )
+            for table, codes in self.split(self._codes)
             for reason, lines in (*table.unread, *self._lines_by_reason(table, codes))
             if len(lines)
         )

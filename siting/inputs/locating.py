@@ -49,8 +49,8 @@ def locate(rows: Rows, lon: str | None = None, lat: str | None = None) -> Locate
         if not (lon and lat):
             raise InputError("--lon and --lat go together; name both columns.")
         (lon, lon_divisor), (lat, lat_divisor) = divided(lon), divided(lat)
-        x = names.require(lon, rows.columns, rows.name, "--lon")
-        y = names.require(lat, rows.columns, rows.name, "--lat")
+        x = rows.require(lon, "--lon")
+        y = rows.require(lat, "--lat")
         if x == y:
             return _from_one_column(rows, x)
         located = _from_pair(rows, x, y)

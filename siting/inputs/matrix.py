@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from siting.inputs import cells, names, numbers
 from siting.inputs.accidents import AccidentFiles
 from siting.inputs.reader import Reader
-from siting.inputs.rows import Rows, Wanted
+from siting.inputs.rows import Rows
 from siting.inputs.sites import SiteFile
+from siting.inputs.wanted import Wanted
 from siting.model import errors
 from siting.model.arrays import Ints
 from siting.model.errors import InputError, suggest
@@ -71,8 +72,7 @@ def read_matrix(
 
 def _columns(rows: Rows) -> tuple[str, str, str]:
     site, accident = (
-        names.first_of(usual, rows.columns)
-        or names.require(usual[0], rows.columns, rows.name, "--matrix")
+        names.first_of(usual, rows.columns) or rows.require(usual[0], "--matrix")
         for usual in (_SITE, _ACCIDENT)
     )
     costs = [column for column in rows.columns if names.key(column) in _COSTS]

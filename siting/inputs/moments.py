@@ -20,13 +20,8 @@ _WHOLE_DATE = r"^(?:\d+[-/.]\w+[-/.]\d+\.?|\d{5,8}),?$"
 _UNIX_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
 
 
-def read_moments(rows: Rows, column: str, order: str | None = None) -> Moments:
-    """One reading must fit the whole column; `order` is `--date-order`."""
-    return moments_of(rows.cells[column], rows, column, order)
-
-
-def moments_of(column: pa.ChunkedArray, rows: Rows, title: str, order: str | None) -> Moments:
-    """`read_moments`, for cells that were put together from those of `rows`."""
+def read_moments(column: pa.ChunkedArray, rows: Rows, title: str, order: str | None) -> Moments:
+    """One reading must fit the whole column, which is of `rows`. `order` is `--date-order`."""
     if (stamped := _from_stamps(column)) is not None:
         return _as_exact_as_it_is(stamped)
     what = f"column {title!r} of {rows.name}"
@@ -38,7 +33,7 @@ def moments_of(column: pa.ChunkedArray, rows: Rows, title: str, order: str | Non
     days = dates.read_days(typed, order, what)
     blank = np.array([not text.strip() for text in typed])
     # Words and a placeholder or two mean that a date is unknown; more numbers, another reading.
-    misfits = ~days.fits & cells.mask(pc.match_substring_regex(spellings, r"\d"))
+    misfits = ~days.fits & cells.matches(spellings, r"\d")
     if misfits.sum() > max(2, (1 - NEARLY_ALL) * days.fits.sum()):
         raise _no_dates(rows, column, what, int(misfits[codes].argmax()))
     day = np.select([days.fits, blank], [days.first, BLANK], UNREADABLE).astype(np.int32)[codes]
@@ -55,8 +50,8 @@ def clocks_of(column: pa.ChunkedArray) -> Moments:
     found = _from_stamps(column)
     if found is None:
         sample = cells.text(sample_of(column))
-        long = cells.mask(pc.match_substring_regex(sample, ".{8}"))
-        filled = (~cells.blank(sample)).sum()
+        long = cells.matches(sample, ".{8}")
+        filled = cells.count_filled(sample)
         if long.any() and 2 * (long & guess_moments(sample).dated).sum() > filled:
             column = _split(cells.text(column))[1]
         else:  # spreadsheets and databases put a time on 30 December 1899 or the like
@@ -98,7 +93,7 @@ def is_unix_time(column: pa.ChunkedArray) -> bool:
 def _no_dates(rows: Rows, column: pa.ChunkedArray, what: str, row: int) -> InputError:
     return InputError(
         f"No one way to read dates fits {what}, which has "
-        f"{cells.text(column[row : row + 1])[0].as_py()[:40]!r} in {rows.line_word} "
+        f"{cells.text_at(column, row)[:40]!r} in {rows.line_word} "
         f"{rows.lines[row]}. Name the date column with --date, or write dates as 2023-06-30."
     )
 
@@ -108,7 +103,7 @@ def _from_stamps(column: pa.ChunkedArray) -> Moments | None:
     timed: Any = not pa.types.is_date(column.type)
     if pa.types.is_timestamp(column.type) and column.type.tz:
         column = pc.local_timestamp(column)
-    elif pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+    elif cells.is_text(column):
         try:
             column.slice(0, 100).cast(pa.timestamp("us"))  # failing on every row is slow
             timed = cells.mask(pc.greater(pc.binary_length(column), len("2024-01-31")))
@@ -180,7 +175,7 @@ def _split(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     halves = pc.split_pattern(pc.binary_join_element_wise(text, "", " "), " ", max_splits=1)
     date_text, clock_text = (pc.list_element(halves, at) for at in (0, 1))
     starts, codes = cells.distinct(date_text)
-    other = ~cells.mask(pc.match_substring_regex(starts, _WHOLE_DATE))[codes]
+    other = ~cells.matches(starts, _WHOLE_DATE)[codes]
     if other.any():
         rest = text.filter(other).combine_chunks()
         clock = pc.extract_regex(rest, clocks.WITHIN_TEXT).flatten()[0].fill_null("")

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from siting.model.errors import InputError, suggest
-
 
 @lru_cache(maxsize=2**14)
 def words(name: str) -> tuple[str, ...]:
@@ -22,13 +20,13 @@ def key(name: str) -> str:
     return "".join(words(name)) or name.strip()
 
 
-def _keys(names: str) -> tuple[str, ...]:
+def keys(names: str) -> tuple[str, ...]:
     return tuple(map(key, names.split()))
 
 
 def any_of(names: str) -> str:
     """A pattern for the `key` of any of these names."""
-    return f"(?:{'|'.join(_keys(names))})"
+    return f"(?:{'|'.join(keys(names))})"
 
 
 def find(name: str, columns: Sequence[str]) -> str | None:
@@ -39,43 +37,34 @@ def find(name: str, columns: Sequence[str]) -> str | None:
     return next((column for own in keys for column in columns if key(column) == own), None)
 
 
-def require(name: str, columns: Sequence[str], file: str, option: str) -> str:
-    if (column := find(name, columns)) is None:
-        hint = suggest(name, columns) if columns else "It has no columns."
-        raise InputError(f"{option}: {file} has no column {name.strip()!r}. {hint}")
-    return column
-
-
-def require_each(text: str, mark: str, columns: Sequence[str], file: str, option: str) -> list[str]:
-    """The columns in a list such as `YEAR,ST_CASE`, unless one column has that very name."""
-    if text.strip() in columns:
-        return [text.strip()]
-    return [require(name, columns, file, option) for name in text.split(mark)]
-
-
 def as_typed(name: str) -> str:
     """A name as it must be typed on a command line."""
     return name if re.fullmatch(r"[\w,]+", name) else f'"{name}"'
 
 
-def first_of(usual: Iterable[str], columns: Sequence[str]) -> str | None:
+def each_of(usual: Iterable[str], columns: Sequence[str]) -> list[str]:
+    """The columns that have these keys, in the order of the keys."""
     by_key = {key(column): column for column in reversed(columns)}
-    return next((by_key[name] for name in usual if name in by_key), None)
+    return [by_key[name] for name in usual if name in by_key]
+
+
+def first_of(usual: Iterable[str], columns: Sequence[str]) -> str | None:
+    return next(iter(each_of(usual, columns)), None)
 
 
 # Positions
 
-_LONGITUDE = _keys(
+_LONGITUDE = keys(
     "longitude longitud longitudine lon long lng lngt längengrad laengengrad länge laenge "
     "lengtegraad lengdegrad længdegrad pituusaste długość délka hosszúság boylam bujur "
     "долгота довгота μήκος 経度 经度 經度 경도 ลองจิจูด الطول"
 )
-_LATITUDE = _keys(
+_LATITUDE = keys(
     "latitude latitud latitudine lattitude lat ltd breitengrad breite breedtegraad breddegrad "
     "leveysaste szerokość šířka szélesség enlem lintang широта πλάτος 緯度 纬度 위도 ละติจูด العرض"
 )
-_EAST = _keys("easting eastings east rechtswert ostwert ost itä este leste oost")
-_NORTH = _keys("northing northings north hochwert nordwert nord norr pohj pohjoinen norte noord")
+_EAST = keys("easting eastings east rechtswert ostwert ost itä este leste oost")
+_NORTH = keys("northing northings north hochwert nordwert nord norr pohj pohjoinen norte noord")
 # What is glued to an axis in names such as XGCSWGS84, LINREFX, GEOLAT and LATDD.
 _GLUE = (
     "(?:geo|gps|gcs|wgs|utm|etrs|rd|lam|map|linref|loc|dec|decimal|dd|deg|point|pos|val|"
@@ -87,8 +76,8 @@ _AXES = [
     for names in (_LONGITUDE, _LATITUDE, _EAST, _NORTH, "x", "y", "e", "n")
 ]
 PAIR_RANKS = 8  # see `coordinate_pairs`
-_SCENE = set(_keys("start begin from crash accident collision incident unfall"))
-_ONE_COLUMN = _keys(
+_SCENE = set(keys("start begin from crash accident collision incident unfall"))
+_ONE_COLUMN = keys(
     "geometry geom the_geom wkt wkb wkb_geometry wkt_geom geometrie geometria shape geo_point_2d "
     "geo_point geopoint point lat_lon lat_long lat_lng latitude_longitude lon_lat long_lat lng_lat "
     "longitude_latitude coordinates coordinate coords coordonnees coordenadas koordinaten "
@@ -132,8 +121,7 @@ def coordinate_pairs(columns: Sequence[str]) -> list[tuple[int, str, str]]:
 
 def position_columns(columns: Sequence[str]) -> list[str]:
     """Columns that may each hold a whole position, the likeliest first."""
-    by_key = {key(column): column for column in reversed(columns)}
-    named = [by_key[name] for name in _ONE_COLUMN if name in by_key]
+    named = each_of(_ONE_COLUMN, columns)
     hints = {"wkt", "geometry", "geom", "coordinates", "coordonnees", "coordenadas"}
     return named + [name for name in columns if name not in named and hints & set(words(name))]
 
@@ -144,8 +132,8 @@ def longitude_first(column: str) -> bool:
 
 # Identity
 
-SITE_NAME = _keys(
+SITE_NAME = keys(
     "name site_name station_name facility_name hospital_name nom nombre nome naam navn namn nimi "
     "nazwa název bezeichnung название 名称 名稱 이름 title label"
 )
-ADDRESS = _keys("address adresse dirección endereço indirizzo adres adress osoite адрес 住所 地址")
+ADDRESS = keys("address adresse dirección endereço indirizzo adres adress osoite адрес 住所 地址")

@@ -69,7 +69,7 @@ def amounts(rows: Rows, column: str, option: str, advice: str = "") -> Floats:
     bad = ~((values >= 0) & (values <= MOST_AMOUNT))
     if bad.any():
         row = int(bad.argmax())
-        cell = cells.text(rows.cells[column].slice(row, 1))[0].as_py()
+        cell = cells.text_at(rows.cells[column], row)
         fault = "negative" if values[row] < 0 else "too large" if values[row] > 0 else "no number"
         found = f"{cell[:60]!r} in {column!r}, which is {fault}"
         found = found if cell else f"no value in {column!r}"
@@ -105,7 +105,7 @@ def _undecided(text: pa.ChunkedArray, mark: str) -> Bools:
     """Cells such as 1,234, unless another cell shows the mark to be the decimal one."""
     if _holds(text.slice(0, 1000), mark):
         return np.zeros(len(text), bool)
-    either = cells.mask(pc.match_substring_regex(text, _EITHER % re.escape(mark)))
+    either = cells.matches(text, _EITHER % re.escape(mark))
     return either & (either.any() and not _holds(text, mark))
 
 

@@ -75,7 +75,7 @@ _NO_CLOCK = "clock times. Name their column with --time"
 
 def _require(ledger: Ledger, known: Bools, option: str, lack: str) -> None:
     """A file without any would be left out whole."""
-    for table, own in zip(ledger.tables, np.split(known, ledger.starts[1:-1]), strict=True):
+    for table, own in ledger.split(known):
         if not own.any():
             raise InputError(f"{option}: {table.name} has no {lack}.")
 

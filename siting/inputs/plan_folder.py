@@ -116,11 +116,8 @@ def read_plan_folder(folder: Path) -> Entry:
 
 
 def _entry(record: _Record, planning: Served, held_out: Served | None) -> Entry:
-    sites, closed, intake = (
-        _sites(record.sites),
-        _sites(record.closed),
-        intake_of(planning.accidents),
-    )
+    sites, closed = _sites(record.sites), _sites(record.closed)
+    intake = intake_of(planning.accidents)
     inputs = msgspec.convert(record.scenario["inputs"], list[dict[str, str]])
     study = Study(
         planning.accidents,

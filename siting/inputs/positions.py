@@ -25,7 +25,7 @@ class Positions:
     crs: str | None  # the projected system that they were in
     used_crs_option: bool
     notices: tuple[str, ...]
-    about_shapes: tuple[str, ...] = ()  # those of `notices` that say where a shape was counted
+    shapes: int  # rows that were more than a point
 
 
 def read_positions(
@@ -43,7 +43,9 @@ def read_positions(
     wgs84 |= any("wgs" in names.key(column) for column in located.columns)
     sample = usable_sample(xy, fault)
     system = systems.system_of(sample, located.crs, crs, what, wgs84, _unscaling(sample, located))
-    lonlat = _to_degrees(xy, fault, system)
+    if system.far_from_axes:
+        fault[(fault == 0) & (xy == 0).any(axis=1)] = faults.PLACEHOLDER
+    lonlat = system.to_degrees(xy)
     if not _in_range(lonlat).all():
         lonlat = _past_180(lonlat, usable_sample(lonlat, fault), what)
         fault[(fault == 0) & ~_in_range(lonlat)] = faults.OUT_OF_RANGE
@@ -58,21 +60,15 @@ def read_positions(
     pairs = [] if lon or not located.columns else names.coordinate_pairs(rows.columns)
     if len(pairs) > 1 and any(rank % 4 > 1 for rank, *pair in pairs if (*pair,) == located.columns):
         notices.append(f"Of several positions, siting took {what}. See --lon and --lat.")
-    about_shapes: tuple[str, ...] = ()
-    if shape_count:
-        many = f"{shape_count:,} polygons, lines or multi-points; each counts once,"
-        found = many if shape_count > 1 else "a polygon, line or multi-point, which counts"
-        about_shapes = (f"{rows.name} has {found} at a point in its middle.",)
-        notices += about_shapes
     if (unreadable := fault == faults.UNREADABLE).any():
         row = int(unreadable.argmax())
-        typed = [cells.text(rows.cells[name].slice(row, 1))[0].as_py() for name in located.columns]
+        typed = [cells.text_at(rows.cells[name], row) for name in located.columns]
         notices.append(
             f"Rows whose position is not a number: {unreadable.sum():,}, such as "
             f"{' and '.join(repr(cell[:40]) for cell in typed)} in {rows.where(row)}."
         )
     return Positions(
-        lonlat, fault, located.columns, system.name, used_crs, tuple(notices), about_shapes
+        lonlat, fault, located.columns, system.name, used_crs, tuple(notices), shape_count
     )
 
 
@@ -93,12 +89,6 @@ def read_shapes(rows: Rows, crs: str | None) -> tuple[Any, bool]:
 def _what(rows: Rows, located: Located) -> str:
     named = " and ".join(map(repr, located.columns))
     return f"the coordinates of {rows.name}" + f" ({named})" * bool(named)
-
-
-def _to_degrees(xy: Floats, fault: Ints, system: systems.System) -> Floats:
-    if system.far_from_axes:
-        fault[(fault == 0) & (xy == 0).any(axis=1)] = faults.PLACEHOLDER
-    return system.to_degrees(xy)
 
 
 def _unscaling(sample: Floats, located: Located) -> str:

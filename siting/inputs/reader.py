@@ -1,6 +1,6 @@
 """Reads the files of one scenario: each once, with its digest and its notices."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -8,7 +8,8 @@ from siting.inputs.digests import with_digest
 from siting.inputs.formats import read_rows
 from siting.inputs.locating import divided
 from siting.inputs.positions import Positions, read_positions, read_shapes
-from siting.inputs.rows import Rows, Wanted
+from siting.inputs.rows import Rows
+from siting.inputs.wanted import Wanted
 from siting.model.scenario import Scenario
 from siting.model.study import InputFile
 
@@ -39,18 +40,19 @@ class Reader:
             self._memo[key] = value, added, self.scenario  # tables in the key must stay alive
         return self._memo[key][0]
 
+    def tables(self, sources: Sequence[Any], wanted: Wanted, option: str) -> list[Rows]:
+        return [
+            self.rows(source, wanted, option, f"{option}[{at}]" * (len(sources) > 1))
+            for at, source in enumerate(sources)
+        ]
+
     def rows(self, source: Any, wanted: Wanted, option: str, keyword: str = "") -> Rows:
         """`keyword` names a table from Python, if the option's name does not."""
         lon, lat = (typed and divided(typed)[0] for typed in (wanted.lon, wanted.lat))
-        wanted = replace(wanted, lon=lon, lat=lat, encoding=self.scenario.encoding)
-        wanted = replace(wanted, hidden_rows=self.scenario.hidden_rows)
+        encoding, hidden_rows = self.scenario.encoding, self.scenario.hidden_rows
+        wanted = replace(wanted, lon=lon, lat=lat, encoding=encoding, hidden_rows=hidden_rows)
         keyword = "" if isinstance(source, str) else keyword or option
-        key = (
-            "rows",
-            _frozen(source),
-            keyword,
-            replace(wanted, columns=tuple, header=None, by_values=None),
-        )
+        key = "rows", _frozen(source), keyword, lon, lat, wanted.layer, encoding, hidden_rows
         known = [] if self._memo is None else self._memo.setdefault(key, [])
         found = next((earlier for earlier in known if wanted.is_in(earlier[0])), None)
         if found is None:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from siting.inputs import cells, ids, names
 from siting.inputs.rows import Rows
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.moments import HOUR_S, Moments
 
+SAME_PLACE_DEGREES = 1e-5  # about a metre, which rounding may shift a position by
 LONGEST_CALL_S = 12 * HOUR_S  # the rows of one call may lie either side of midnight
 MOST_PLACES = 50  # an id recurs where numbering restarts; at more places it is some other code
 LOOKED_AT_ROWS = 20_000
@@ -81,17 +81,15 @@ def find_repeats(
         if not _may_repeat([column for column in columns if column is not None]):
             continue
         own = [column and cells.identifiers(column) for column in columns]
-        values, codes = cells.distinct(ids.end_to_end(tables, own))
-        unknown = cells.mask(pc.match_substring_regex(values, "^$" if option else _NO_ID))
+        values, codes = cells.distinct(ids.joined(tables, own))
+        unknown = cells.matches(values, "^$" if option else _NO_ID)
         usable = ~unknown[codes] & np.isfinite(lonlat).all(axis=1)
         rows = np.flatnonzero(usable & (np.bincount(codes, usable)[codes] > 1))
         if not len(rows):
             continue
         accident = _places(codes[rows], lonlat[rows])
         if not option:
-            most = np.where(
-                cells.mask(pc.match_substring_regex(values, _DOUBTFUL_ID)), 1, MOST_PLACES
-            )
+            most = np.where(cells.matches(values, _DOUBTFUL_ID), 1, MOST_PLACES)
             places = np.bincount(codes[rows][np.unique(accident, return_index=True)[1]])
             named = places[codes[rows]] <= most[codes[rows]]
             if not len(rows := rows[named]):
@@ -113,7 +111,7 @@ def casualty_notices(rows: Rows, lonlat: Floats) -> Iterator[str]:
         or set(_PERSON_WORDS.split()) & set(names.words(name))
         for name in rows.columns
     )
-    if people and ids.same_place(lonlat[1:], lonlat[:-1]).sum() > 1 + len(lonlat) / 10:
+    if people and _same_place(lonlat[1:], lonlat[:-1]).sum() > 1 + len(lonlat) / 10:
         yield (
             f"{rows.name} seems to have a row per casualty or vehicle, so some accidents count "
             "several times. To count each once, name its column with --id."
@@ -155,7 +153,7 @@ def _places(codes: Ints, lonlat: Floats) -> Ints:
     """A number that rows share when they have one id and one position."""
     order = np.lexsort((*lonlat.T, codes))
     codes, lonlat = codes[order], lonlat[order]
-    return _numbered(order, (codes[1:] != codes[:-1]) | ~ids.same_place(lonlat[1:], lonlat[:-1]))
+    return _numbered(order, (codes[1:] != codes[:-1]) | ~_same_place(lonlat[1:], lonlat[:-1]))
 
 
 def _accidents(title: str, codes: Ints, place: Ints, moments: Moments) -> Ints:
@@ -182,3 +180,7 @@ def _numbered(order: Ints, differs: Bools) -> Ints:
     numbers = np.empty(len(order), np.int64)
     numbers[order] = np.concatenate([[0], differs.cumsum()])
     return numbers
+
+
+def _same_place(one: Floats, other: Floats) -> Bools:
+    return abs(one - other).max(axis=1) <= SAME_PLACE_DEGREES * 1.01

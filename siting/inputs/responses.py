@@ -65,10 +65,7 @@ def read_responders(tables: Iterable[Rows], typed: str | None) -> Groups | None:
     """As the files name them."""
     if typed is None:
         return None
-    columns = (
-        cells.text(rows.cells[names.require(typed, rows.columns, rows.name, "--responder")])
-        for rows in tables
-    )
+    columns = (cells.text(rows.cells[rows.require(typed, "--responder")]) for rows in tables)
     labels = cells.Labels.of(pa.chunked_array([chunk for own in columns for chunk in own.chunks]))
     return Groups(typed, tuple(labels.spelled), labels.codes)
 

@@ -15,9 +15,11 @@ from siting.inputs.moments import is_unix_time
 from siting.inputs.positions import Positions
 from siting.inputs.reader import Reader
 from siting.inputs.responses import screen_responses
-from siting.inputs.rows import Rows, Sample, Wanted
+from siting.inputs.rows import Rows
 from siting.inputs.sources import check_size, names_a_file
-from siting.model.arrays import Bools, Floats
+from siting.inputs.wanted import Sample, Wanted
+from siting.model.area import inside
+from siting.model.arrays import Floats, end_to_end
 from siting.model.errors import InputError
 from siting.model.moments import Moments
 from siting.model.scenario import Scenario
@@ -32,7 +34,6 @@ class Screened:
     ledger: Ledger
     lonlat: Floats
     ids: pa.Array
-    named: Bools  # the id is the file's own
     dated: date_columns.Dated
     repeats: repeats.Repeats | None
     crs: str | None
@@ -43,29 +44,23 @@ class Screened:
 def screen(sources: Sequence[Any], option: str, reader: Reader, area: Any, first: int) -> Screened:
     """Read the files, whose rows are numbered from `first`."""
     scenario = reader.scenario
-    tables = [
-        reader.rows(source, _wanted(scenario), option, f"{option}[{at}]" * (len(sources) > 1))
-        for at, source in enumerate(sources)
-    ]
+    tables = reader.tables(sources, _wanted(scenario), option)
     ledger = Ledger(tables)
     check_size("The input", len(ledger))
     positions = [reader.positions(rows, scenario.lon, scenario.lat) for rows in tables]
     for rows, found in zip(tables, positions, strict=True):
-        reader.notices += found.notices
+        reader.notices += [*found.notices, *_shape_notices(rows, found.shapes)]
         _check_positions(rows, found, reader)
     totals.skip_totals(ledger)
-    lonlat = _end_to_end([found.lonlat for found in positions])
-    fault = _end_to_end([found.fault for found in positions])
+    lonlat = end_to_end([found.lonlat for found in positions])
+    fault = end_to_end([found.fault for found in positions])
     for code in np.unique(fault[fault > 0]):
         ledger.skip(FAULTS[code], fault == code)
 
     for rule in parse_filters(scenario.only, "--only"):
         for reason, left_out in rule.left_out(tables, option == "accidents", ledger.kept):
             ledger.skip(reason, left_out)
-    if area is not None:
-        from siting.model.area import inside
-
-        ledger.skip("outside --within", ~inside(area, lonlat))
+    ledger.skip("outside --within", ~inside(area, lonlat))
     dated = _dated(tables, reader)
     repeated = repeats.find_repeats(tables, lonlat, dated.moments, scenario.id)
     if repeated:
@@ -78,13 +73,13 @@ def screen(sources: Sequence[Any], option: str, reader: Reader, area: Any, first
     if not ledger.kept.any():
         raise nothing_left(ledger, lonlat[fault == 0] if area is not None else None)
 
-    row_ids, named = ids.read_ids(tables, scenario.id, first)
+    row_ids = ids.read_ids(tables, scenario.id, first)
     systems = {found.crs for found in positions}
     crs = systems.pop() if len(systems) == 1 else None
     index, *others = indexes = [rows.index for rows in tables]
     if others:
         index = None if any(own is None for own in indexes) else index.append(others)
-    return Screened(ledger, lonlat, row_ids, named, dated, repeated, crs, index, response_min)
+    return Screened(ledger, lonlat, row_ids, dated, repeated, crs, index, response_min)
 
 
 def by_column(scenario: Scenario) -> str | None:
@@ -123,6 +118,12 @@ def _wanted(scenario: Scenario) -> Wanted:
 
 def _by_values(columns: Sequence[str], sample: Sample | None) -> list[str]:
     return date_columns.by_values(columns, sample) + totals.label_columns(columns, sample)
+
+
+def _shape_notices(rows: Rows, count: int) -> list[str]:
+    many = f"{count:,} polygons, lines or multi-points; each counts once,"
+    found = many if count > 1 else "a polygon, line or multi-point, which counts"
+    return [f"{rows.name} has {found} at a point in its middle."] if count else []
 
 
 def _check_positions(rows: Rows, found: Positions, reader: Reader) -> None:
@@ -176,7 +177,3 @@ def _dated(tables: Sequence[Rows], reader: Reader) -> date_columns.Dated:
         tuple(dict.fromkeys(name for part in parts for name in part.columns)),
         next((part.no_days for part in parts if part.no_days), ""),
     )
-
-
-def _end_to_end(parts: Sequence[Any]) -> Any:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)

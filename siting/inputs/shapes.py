@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from siting.model.arrays import Floats
+from siting.model.arrays import Floats, end_to_end
 
 MOST_COLLECTIONS = 1000
 _WKB_POINT = np.dtype([("order", "u1"), ("kind", "<u4"), ("xy", "<f8", 2)])
@@ -44,7 +44,7 @@ def shallow(column: Any, collection: str | bytes) -> Any:
 
 def join_geometry(parts: list[Any]) -> Any:
     if all(part.ndim == 2 for part in parts):
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return end_to_end(parts)
     return np.concatenate([as_shapes(part) for part in parts])
 
 

@@ -10,32 +10,30 @@ from siting.model.errors import InputError
 Texts = tuple[str, ...]
 
 
-def _any(spellings: str) -> str:
-    return f"(?:{'|'.join(map(names.key, spellings.split()))})"
-
-
-_SERVICE = _any("fire ems ambulance amb rescue police fd")
-_STATION = _any(
+_SERVICE = names.any_of("fire ems ambulance amb rescue police fd")
+_STATION = names.any_of(
     "station stn sta stat site facility fac firehouse house hall firehall post base depot hospital "
     "caserne wache feuerwache rettungswache standort kazerne estación parque quartel stazione "
     "消防署 소방서"
 )
 _SUBJECT = f"(?:{_SERVICE}?{_STATION}|unit|company|engine)"
 # A shapefile cuts names at ten letters, as in STATION_NU and STATION_NA.
-_NUMBER = _any("id no nr nbr nu num numb number nummer numéro code cod código ref 番号 번호")
-_NAME = _any("name nam na nm nom nombre nome naam 名 名称 명")
+_NUMBER = names.any_of(
+    "id no nr nbr nu num numb number nummer numéro code cod código ref 番号 번호"
+)
+_NAME = names.any_of("name nam na nm nom nombre nome naam 名 名称 명")
 _OF = "(?:de|du|dela|da|do)?"
 _NUMBER_COLUMN = re.compile(f"{_SUBJECT}{_NUMBER}|{_NUMBER}{_OF}{_STATION}")
 _NAME_COLUMN = re.compile(f"{_SUBJECT}{_NAME}|{_NAME}{_OF}{_STATION}")
 _STATION_COLUMN = re.compile(f"{_SERVICE}?{_STATION}")  # holds either
-_BARE_NUMBER_COLUMN = re.compile(_any("number no nr num nummer numéro code ref 番号 번호"))
-_STREET = set(map(names.key, ["street", "road", "rue", "voie", "straße", "calle", "straat", "via"]))
+_BARE_NUMBER_COLUMN = re.compile(names.any_of("number no nr num nummer numéro code ref 番号 번호"))
+_STREET = set(names.keys("street road rue voie straße calle straat via"))
 _CODE = re.compile(r"[A-Za-z]{0,4}-?\d+[A-Za-z]?")  # 48, 12A, E32
 _NUMBERED_NAME = re.compile(r"\D*[^\W\d_][ #.:-]+(\d{1,4}[A-Z]?)\b\D*")  # Fire Station #48 (North)
-_OWN_IDS = tuple(map(names.key, ["site_id", "station_id", "facility_id", "unit_id"]))
+_OWN_IDS = names.keys("site_id station_id facility_id unit_id")
 
 
-def ids_and_names(rows: Rows, for_matrix: bool = False) -> tuple[Texts, Texts]:
+def ids_and_names(rows: Rows, for_matrix: bool) -> tuple[Texts, Texts]:
     """Empty where a site has none. A travel table names sites by their columns alone."""
     blank = ("",) * len(rows)
     stations = [_whole(rows, column) for column in _matching(_STATION_COLUMN, rows)]

@@ -15,8 +15,10 @@ from siting.model import options
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError
 from siting.model.scenario import Scenario
+from siting.model.sphere import unit_vectors
 
 TYPED_DECIMALS = 6
+FAR_M = 100_000  # of a site from every accident
 
 
 def skip_stray_accidents(
@@ -163,3 +165,41 @@ def _site_outliers(lonlat: Floats) -> Iterator[Outliers]:
             for point in places[counts > 1]:
                 if earth.town_gaps_m(point[None])[0] > earth.AMONG_TOWNS_M:
                     yield Outliers(Kind.PILE, far[(lonlat[far] == point).all(axis=1)])
+
+
+def distance_notices(name: str, sites: Floats, accidents: Floats, trusted: bool) -> list[str]:
+    """Speak up about sites that lie far from all the accidents."""
+    vectors, lonlat = unit_vectors(earth.sample(accidents, 2_000)), earth.sample(sites, 300)
+    away_m = earth.nearest(vectors, lonlat)[1]
+
+    def among_accidents(repaired: Floats) -> Bools:
+        repaired_m = earth.nearest(vectors, repaired)[1]
+        return (away_m > FAR_M) & (repaired_m < FAR_M / 4) & (away_m > 20 * repaired_m)
+
+    swapped = among_accidents(lonlat[:, ::-1])
+    if (away_m > FAR_M).all():
+        where = f"its sites lie {earth.in_words(lonlat)}, and the accidents "
+        where += earth.in_words(accidents)
+        if swapped.mean() > 0.5:
+            raise InputError(
+                f"Latitude and longitude look swapped in {name}: {where}. Exchange the two in "
+                "that file."
+            )
+        flipped = (among_accidents(lonlat * signs) for signs in ([-1, 1], [1, -1], [-1, -1]))
+        if not trusted and any(among.mean() > 0.5 for among in flipped):
+            raise InputError(
+                f"Minus signs look lost or added in {name} or in the accidents: {where}. Correct "
+                "the file or, if both are right, add --keep-outliers."
+            )
+        return [
+            f"The sites of {name} lie {earth.in_words(lonlat)}, about "
+            f"{away_m.min() / 1000:,.0f} km from the accidents. Check the file and its coordinates."
+        ]
+    if away_m.max() > max(2 * FAR_M, 20 * np.median(away_m)) or swapped.any():
+        site = swapped.argmax() if swapped.any() else away_m.argmax()
+        return [
+            f"The site of {name} at longitude {lonlat[site, 0]:g}, latitude "
+            f"{lonlat[site, 1]:g} is about {away_m[site] / 1000:,.0f} km from the accidents"
+            f"{'; the two look swapped' * bool(swapped[site])}."
+        ]
+    return []

@@ -14,6 +14,7 @@ from siting.inputs.responses import with_stations
 from siting.inputs.sites import SiteFile, read_sites
 from siting.inputs.systems import parse_crs
 from siting.model.arrays import Floats
+from siting.model.comparison import READING_OPTIONS
 from siting.model.errors import InputError
 from siting.model.fitted import as_fitted
 from siting.model.places import Sites
@@ -22,10 +23,9 @@ from siting.model.study import Study
 
 # The options that each part depends on, besides --crs, --encoding and --hidden-rows.
 _ACCIDENTS = (
-    "within", "accidents", "lon", "lat", "layer", "keep_outliers", "id", "weight", "load", "only",
-    "keep_at", "drop_at", "response", "responder", "job", "also",
-    "since", "until", "date", "date_order", "time", "hours", "days", "by", "holdout",
-)  # fmt: skip
+    *("accidents", *READING_OPTIONS, "holdout"),
+    *("load", "response", "responder", "job", "also"),
+)
 _SITES = {
     "existing": ("existing", "existing_only", "capacity", "vehicles", "counts_vehicles"),
     "candidates": ("candidates", "candidates_only", "capacity", "site_cost"),

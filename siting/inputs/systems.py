@@ -8,6 +8,7 @@ import numpy as np
 
 from siting.model.arrays import Floats
 from siting.model.errors import InputError
+from siting.model.nouns import capitalised
 
 MARGIN_DEGREES = 5  # agencies use a zone well past its edge
 _WGS84 = ("EPSG:4326", "OGC:CRS84")
@@ -72,7 +73,7 @@ def system_of(
     if own is not None and own.is_projected:
         if degrees and len(sample) > 1 and np.ptp(sample, axis=0).max() < abs(sample).max() / 2:
             raise InputError(
-                f"{_capital(what)} look like degrees, yet the file says that they are in "
+                f"{capitalised(what)} look like degrees, yet the file says that they are in "
                 f"{own.name}. Correct the file's coordinate system."
             )
         return System(own)
@@ -85,13 +86,13 @@ def system_of(
     x, y = (f"{value:.10g}" for value in sample[len(sample) // 2])
     if option is None or not (given := parse_crs(option)).is_projected:
         raise InputError(
-            f"{_capital(what)} are not degrees (for example {x}, {y}), and no projected system is "
-            "stated. Name it with --crs, such as --crs EPSG:27700 for the British National Grid; "
-            f"the publisher's notes will say which.{unscaling}"
+            f"{capitalised(what)} are not degrees (for example {x}, {y}), and no projected system "
+            "is stated. Name it with --crs, such as --crs EPSG:27700 for the British National "
+            f"Grid; the publisher's notes will say which.{unscaling}"
         )
     if abs(np.median(sample, axis=0)).max() < 1000:
         raise InputError(
-            f"{_capital(what)} are too small for {given.name} (for example {x}, {y}). Save them "
+            f"{capitalised(what)} are too small for {given.name} (for example {x}, {y}). Save them "
             "in the system's own unit, without thousands separators."
         )
     return System(given, True, bool(np.quantile(abs(sample), 0.25, axis=0).min() > 10_000))
@@ -118,10 +119,6 @@ def _stated(stated: Any, what: str) -> Any:
     try:
         crs = CRS.from_user_input(stated)
     except CRSError:
-        raise InputError(f"{_capital(what)} are in an unknown system: {stated!s:.80}") from None
+        raise InputError(f"{capitalised(what)} are in an unknown system: {stated!s:.80}") from None
     unknown = crs.name.startswith("Undefined") or not (crs.is_projected or crs.is_geographic)
     return None if unknown else crs
-
-
-def _capital(words: str) -> str:
-    return words[0].upper() + words[1:]

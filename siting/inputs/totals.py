@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from siting.inputs import cells, numbers
 from siting.inputs.ledger import Ledger
-from siting.inputs.rows import EDGE_ROWS, Rows, Sample
+from siting.inputs.rows import Rows
+from siting.inputs.wanted import EDGE_ROWS, Sample
 from siting.model.arrays import Bools, Ints
 
 _WORDS = (
@@ -45,7 +46,7 @@ def _totals(rows: Rows) -> Ints:
     suspects[:1] = suspects[-EDGE_ROWS:] = True
     found = np.zeros(len(rows), bool)
     for name, column in rows.cells.items():
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        if cells.is_text(column):
             labelled = np.flatnonzero(suspects)[_labelled(column.filter(suspects))]
             # Total is also a degree of damage, and the name of a filling station.
             if len(labelled) and not _labelled(column.filter(~suspects)).any():
@@ -58,23 +59,23 @@ def _totals(rows: Rows) -> Ints:
 
 
 def _labelled(column: pa.Array) -> Bools:
-    return cells.mask(pc.match_substring_regex(pc.utf8_trim_whitespace(column), _LABEL))
+    return cells.matches(pc.utf8_trim_whitespace(column), _LABEL)
 
 
 def _has_digits(column: pa.ChunkedArray) -> bool:
     """Whether it holds ids or dates, among which a word stands out."""
-    return cells.mask(pc.match_substring_regex(column.slice(0, 100), r"\d")).mean() > 0.5
+    return cells.matches(column.slice(0, 100), r"\d").mean() > 0.5
 
 
 def _else_only_numbers(rows: Rows, label_column: str) -> Bools:
     others = (cells.text(column) for name, column in rows.cells.items() if name != label_column)
-    plain = [cells.mask(pc.match_substring_regex(text, r"^-?[\d.,' %]*$")) for text in others]
+    plain = [cells.matches(text, r"^-?[\d.,' %]*$") for text in others]
     return np.all([np.ones(len(rows), bool), *plain], axis=0)
 
 
 def _holds_a_sum(rows: Rows, row: int) -> bool:
     for column in rows.cells.values():
-        if numbers.number(cells.text(column.slice(row, 1))[0].as_py()) > 0:
+        if numbers.number(cells.text_at(column, row)) > 0:
             values = np.nan_to_num(numbers.coordinates(column)[0][:, 0])
             if np.count_nonzero(values) > 5 and np.isclose(2 * values[row], values.sum(), 1e-9):
                 return True

@@ -19,13 +19,13 @@ def read_weights(rows: Rows, rule: str | Mapping[str, Any], option: str) -> Floa
     if isinstance(rule, Mapping):
         if len(rule) != 1 or not isinstance(scale := next(iter(rule.values())), Mapping):
             raise InputError(f"{option} as a dict is like {{'severity': {{'Fatal': 10, ...}}}}.")
-        column = names.require(str(next(iter(rule))), rows.columns, rows.name, option)
+        column = rows.require(str(next(iter(rule))), option)
         steps = [(as_text(label) or "", str(weight)) for label, weight in scale.items()]
         return _on_scale(rows, column, steps, option)
     if "=" in rule and rule.strip() not in rows.columns:
         return _on_scale(rows, *_parse_scale(rule, rows, option), option)
     total = np.zeros(len(rows))
-    for column in names.require_each(rule, "+", rows.columns, rows.name, option):
+    for column in rows.require_each(rule, "+", option):
         advice = (
             f", leave blanks out with --only '{column}!=', or weigh words on a scale such as "
             + _EXAMPLE
@@ -41,7 +41,7 @@ def _parse_scale(rule: str, rows: Rows, option: str) -> tuple[str, list[tuple[st
     step = r"(.*?)=\s*([^,=]*?)\s*(?:,|$)"
     if not at or re.sub(step, "", rule[at + 1 :]).strip():
         raise InputError(f"{option} needs a scale such as {_EXAMPLE}; got {rule!r}.")
-    column = names.require(rule[:at], rows.columns, rows.name, option)
+    column = rows.require(rule[:at], option)
     return column, re.findall(step, rule[at + 1 :])
 
 

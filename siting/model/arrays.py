@@ -1,5 +1,6 @@
 """Short names for array types, and rows gathered by group."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,3 +20,8 @@ def grouped(group: Ints, count: int) -> tuple[Ints, Ints]:
     """Group g holds rows `order[starts[g]:starts[g + 1]]`. A negative group is no group."""
     key = np.maximum(group + 1, 0).astype(np.min_scalar_type(count))  # narrow keys sort by radix
     return np.argsort(key, kind="stable"), np.bincount(key, minlength=count + 1).cumsum()
+
+
+def end_to_end(parts: Sequence[Any]) -> Any:
+    """As `np.concatenate`, without copying a lone part."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from siting.model.arrays import Bools, Ints
+from siting.model.arrays import Bools, Ints, end_to_end
 
 BLANK, UNREADABLE = 0, -1  # in place of a day's ordinal
 MINUTE_S, HOUR_S, DAY_S = 60, 3_600, 86_400
@@ -39,9 +39,7 @@ class Moments:
 
     @classmethod
     def joined(cls, parts: Sequence[Moments]) -> Moments:
-        if len(parts) == 1:
-            return parts[0]
-        return cls(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+        return cls(*map(end_to_end, zip(*(vars(p).values() for p in parts), strict=True)))
 
     def take(self, rows: Any) -> Moments:
         return Moments(*(values[rows] for values in vars(self).values()))

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from siting.inputs.formats import delimited, read_rows
-from siting.inputs.rows import Wanted
+from siting.inputs.wanted import Wanted
 from tests.inputs.reading import CLEAN, POINTS, read, refusal, skipped, write
 
 SEMICOLONS = CLEAN.replace(",", ";")

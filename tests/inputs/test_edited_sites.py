@@ -26,7 +26,7 @@ def test_units_that_close_count_only_before(spelled):
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
-        ({"closes": ["no", "18:00", "no"]}, "needs true or false in 'closes'"),
+        ({"closes": ["no", "18:00", "no"]}, "in 'closes'. Write true or false"),
         ({"closes": [False, True, True]}, "'C' closes, but is not marked existing"),
         ({"moved_from": ["", "", "A"]}, "moved from 'A', but no such unit closes"),
         ({"closes": True, "existing": True}, "every site closes"),

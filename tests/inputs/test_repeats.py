@@ -103,3 +103,10 @@ def test_call_logs(shared):
     assert calls.moments.resolution_s.max() == 1
     london = read(shared / "responses" / "london" / "incidents.csv.bz2", since="2012").accidents
     assert (len(london), set(london.moments.resolution_s)) == (98_412, {3600})
+
+
+def test_a_standard_takes_nothing_from_another_years_accident_with_the_same_id(tmp_path):
+    columns = {"no": [1, 1, 2], "year": [2022, 2023, 2023], "hurt": ["badly", "no", "badly"]}
+    options = {"id": "no", "since": 2023, "also": "100% within 1km for hurt=badly"}
+    study = read(table(tmp_path / "a.csv", **columns), **options)
+    assert study.accidents.subsets["hurt=badly"].tolist() == [False, True]

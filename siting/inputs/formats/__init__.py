@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from siting.inputs.archives import unpacked
-from siting.inputs.rows import Rows, Wanted, empty_file
+from siting.inputs.rows import Rows, empty_file
 from siting.inputs.sources import FORMATS, check_size, file_name, local_file, no_layers
+from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError
 
 _WITH_LAYERS = ("layers", "sheets", "kml", "geojson")  # the last, if it turns out to be TopoJSON

@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 
 from siting.inputs.cells import text
 from siting.inputs.formats.encodings import codec, encoding_of, is_encoding
-from siting.inputs.rows import Wanted, unique_names
+from siting.inputs.rows import unique_names
+from siting.inputs.wanted import Wanted
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
 

@@ -20,16 +20,9 @@ import pyarrow.csv
 from siting.inputs import names
 from siting.inputs.formats.encodings import encoding_notices, file_encoding
 from siting.inputs.formats.headers import REPEATED, Header
-from siting.inputs.rows import (
-    EDGE_ROWS,
-    HEADER_ROWS,
-    Rows,
-    Wanted,
-    empty_file,
-    sample_of_rows,
-    unique_names,
-)
+from siting.inputs.rows import Rows, empty_file, unique_names
 from siting.inputs.sources import check_size
+from siting.inputs.wanted import EDGE_ROWS, HEADER_ROWS, Wanted, sample_of_rows
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
 

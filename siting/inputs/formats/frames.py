@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 
 from siting.inputs import names
-from siting.inputs.rows import Rows, Wanted, column_of, numbered, unique_names
+from siting.inputs.rows import Rows, column_of, numbered, unique_names
+from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError
 
 

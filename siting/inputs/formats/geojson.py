@@ -14,9 +14,10 @@ import pyarrow as pa
 from siting.inputs import cells
 from siting.inputs.formats import topojson
 from siting.inputs.formats.encodings import encoding_notices, file_encoding
-from siting.inputs.rows import Rows, Wanted, column_of, empty_file, numbered, unique_names
+from siting.inputs.rows import Rows, by_unique_name, column_of, empty_file, numbered
 from siting.inputs.shapes import join_geometry
 from siting.inputs.sources import check_size, no_layers
+from siting.inputs.wanted import Wanted
 from siting.model.arrays import Floats
 from siting.model.errors import InputError
 
@@ -126,7 +127,7 @@ def _rows(document: _Document, text: str, name: str, wanted: Wanted) -> Rows:
         if not keys.keys() >= set().union(*properties):
             keys |= dict.fromkeys(chain.from_iterable(properties))
             check_size(name, 0, len(keys))
-        key_of = dict(zip(unique_names(keys), keys, strict=True))
+        key_of = by_unique_name(keys)
         picked = {
             column: column_of([record.get(key_of[column]) for record in properties])
             for column in wanted.pick(tuple(key_of))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from siting.inputs import names
-from siting.inputs.rows import Wanted, unique_names
+from siting.inputs.rows import unique_names
+from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError, listed
 
 REPEATED = "repeats the header"

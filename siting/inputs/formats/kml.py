@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from siting.inputs.formats.encodings import encoding_notices, file_encoding, is_encoding
-from siting.inputs.rows import Rows, Wanted, numbered, unique_names
+from siting.inputs.rows import Rows, by_unique_name, numbered
 from siting.inputs.shapes import as_shapes
 from siting.inputs.sources import check_size, choose_layer
+from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError
 
 EVERY_FOLDER = "all"
@@ -40,7 +41,7 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
     records = list(compress(records, chosen))
     keys = dict.fromkeys(chain.from_iterable(records))
     check_size(name, len(records), len(keys))
-    key_of = dict(zip(unique_names(keys), keys, strict=True))
+    key_of = by_unique_name(keys)
     cells = {
         column: pa.chunked_array([[record.get(key_of[column]) for record in records]], pa.string())
         for column in wanted.pick(tuple(key_of), has_geometry=True)

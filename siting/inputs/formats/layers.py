@@ -14,9 +14,10 @@ from siting.cleanup import scratch_folder
 from siting.inputs import names
 from siting.inputs.formats import dbf
 from siting.inputs.formats.encodings import encoding_notices
-from siting.inputs.rows import Rows, Wanted, numbered, unique_names
+from siting.inputs.rows import Rows, by_unique_name, numbered
 from siting.inputs.shapes import from_wkb
 from siting.inputs.sources import check_size, choose_layer, parts_of
+from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError
 
 # GDAL goes by content, and would follow the paths and URLs in a VRT file under any name.
@@ -67,7 +68,7 @@ def _layer(source: str, name: str, wanted: Wanted) -> Rows:
     check_size(name, info["features"], len(info["fields"]))
     fid = "" if info["fid_column"] in info["fields"] else info["fid_column"]
     fields = [*info["fields"], *[fid] * bool(fid)]
-    field_of = dict(zip(unique_names(fields), fields, strict=True))
+    field_of = by_unique_name(fields)
     picked = wanted.pick(tuple(field_of), has_geometry=layer in spatial)
     meta, table = pyogrio.read_arrow(
         source,

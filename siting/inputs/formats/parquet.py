@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from siting.inputs.archives import check_unpacked
-from siting.inputs.rows import Rows, Wanted, numbered, unique_names
+from siting.inputs.rows import Rows, by_unique_name, numbered
 from siting.inputs.shapes import from_wkb
 from siting.inputs.sources import check_size
+from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError
 
 
@@ -24,7 +25,7 @@ def read(path: Path, name: str, wanted: Wanted) -> Rows:
         check_unpacked(path, sum(group.total_byte_size for group in groups))
         shape_field, described = _geometry_column(metadata.metadata or {}, name)
         fields = [field for field in file.schema_arrow.names if field != shape_field]
-        field_of = dict(zip(unique_names(fields), fields, strict=True))
+        field_of = by_unique_name(fields)
         picked = wanted.pick(tuple(field_of), has_geometry=bool(shape_field))
         table = file.read([*map(field_of.get, picked), *[shape_field] * bool(shape_field)])
     first = table.column_names.index

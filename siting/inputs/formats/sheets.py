@@ -15,17 +15,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from siting.inputs.archives import check_unpacked
 from siting.inputs.formats.headers import REPEATED, Header
 from siting.inputs.formats.hidden import hidden_rows
-from siting.inputs.rows import (
-    EDGE_ROWS,
-    HEADER_ROWS,
-    Rows,
-    Wanted,
-    as_text,
-    column_of,
-    sample_of_rows,
-    unique_names,
-)
+from siting.inputs.rows import Rows, as_text, column_of, unique_names
 from siting.inputs.sources import choose_layer
+from siting.inputs.wanted import EDGE_ROWS, HEADER_ROWS, Wanted, sample_of_rows
 from siting.model.arrays import Bools, Ints
 from siting.model.errors import InputError
 

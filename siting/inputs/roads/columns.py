@@ -126,7 +126,7 @@ def _speed_column(typed: str, rows: Rows) -> tuple[str, str]:
     title, _, unit = typed.rpartition(":")
     if not title or typed.casefold() in map(str.casefold, rows.columns):
         title, unit = typed, "mph" if "mph" in typed.casefold() else "km/h"
-    column = names.require(title, rows.columns, rows.name, "--speed-column")
+    column = rows.require(title, "--speed-column")
     if unit.casefold() not in KMH_PER:
         raise InputError(f"--speed-column takes the unit km/h or mph; got {unit!r}.")
     return column, unit.casefold()

@@ -12,7 +12,7 @@ from siting.inputs.roads.columns import is_from_osm, read_features, wanted_colum
 from siting.inputs.roads.gaps import close_gaps
 from siting.inputs.roads.network import Ways, build_network, node_numbers
 from siting.inputs.roads.osm import CREDIT
-from siting.inputs.rows import Wanted
+from siting.inputs.wanted import Wanted
 from siting.model.arrays import Bools, Ints
 from siting.model.errors import InputError
 from siting.model.network import RoadNetwork, Trait

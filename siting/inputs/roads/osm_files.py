@@ -17,7 +17,7 @@ import osmium
 
 from siting.inputs.archives import check_unpacked
 from siting.inputs.roads.network import node_numbers
-from siting.model.errors import InputError
+from siting.model.errors import InputError, listed
 
 FORMATS = {".pbf": "pbf", ".osm": "osm", ".xml": "osm", ".osm.gz": "osm.gz", ".osm.bz2": "osm.bz2"}
 SCAN_BYTES = 2**18  # stays in the processor's cache from one search to the next
@@ -98,8 +98,7 @@ def _unpacked(path: Path, member: str | None, scratch: Path) -> tuple[Path, str]
     members = _zipped(path)
     chosen = [m for m in members if member in (None, m.filename, Path(m.filename).name)]
     if len(chosen) != 1:
-        names = ", ".join(repr(m.filename) for m in members[:10])
-        names += f" and {len(members) - 10:,} more" * (len(members) > 10)
+        names = listed((m.filename for m in members), 10)
         raise InputError(f"--roads {path.name} holds {names}. Name one, as {path.name}#NAME.")
     check_unpacked(path, chosen[0].file_size)
     unpacked = scratch / "unpacked"
