@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from siting.inputs import cells, names, shapes
+from siting.inputs import cells, names
 from siting.inputs.digests import digest_of
+from siting.inputs.positions import shapes
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows
 from siting.inputs.sources import names_a_file

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from siting.inputs.periods import seconds_in
+from siting.inputs.times.periods import seconds_in
 from siting.model.calibration import Calibration
 from siting.model.errors import InputError
 from siting.model.folder_format import CALIBRATION_FILE

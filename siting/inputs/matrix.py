@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from siting.inputs import cells, names, numbers
-from siting.inputs.accidents import AccidentFiles
+from siting.inputs.accidents.read import AccidentFiles
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows
-from siting.inputs.sites import SiteFile
+from siting.inputs.sites.read import SiteFile
 from siting.inputs.wanted import Wanted
 from siting.model import errors
 from siting.model.arrays import Ints

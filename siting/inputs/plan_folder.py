@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from siting.inputs.cells import unguarded
-from siting.inputs.earth import regions_near, towns_near
+from siting.inputs.positions.earth import regions_near, towns_near
 from siting.model.arrays import Ints
 from siting.model.calibration import Calibration
 from siting.model.comparison import MEASURING_OPTIONS, Entry, Served, intake_of

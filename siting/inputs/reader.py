@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from siting.inputs.digests import with_digest
 from siting.inputs.formats import read_rows
-from siting.inputs.locating import divided
-from siting.inputs.positions import Positions, read_positions, read_shapes
+from siting.inputs.positions.locating import divided
+from siting.inputs.positions.read import Positions, read_positions, read_shapes
 from siting.inputs.rows import Rows
 from siting.inputs.wanted import Wanted
 from siting.model.scenario import Scenario

@@ -5,12 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from siting.inputs import earth
-from siting.inputs.cloud import LEAST_PLACES, Cloud, distinct_places
+from siting.inputs.accidents.screening import Screened
 from siting.inputs.ledger import Ledger
-from siting.inputs.outliers import COMPANY, PILE_RATIO, Kind, Outliers, far_pile_m, find_outliers
+from siting.inputs.positions import earth
+from siting.inputs.positions.cloud import LEAST_PLACES, Cloud, distinct_places
+from siting.inputs.positions.outliers import (
+    COMPANY,
+    PILE_RATIO,
+    Kind,
+    Outliers,
+    far_pile_m,
+    find_outliers,
+)
 from siting.inputs.reader import Reader
-from siting.inputs.screening import Screened
 from siting.model import options
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError

@@ -4,15 +4,15 @@ from functools import partial
 from typing import Any
 
 from siting.budget import Progress
-from siting.inputs.accidents import read_accidents
+from siting.inputs.accidents.read import read_accidents
+from siting.inputs.accidents.responses import with_stations
 from siting.inputs.calibration import calibration_of, check_like_calls
-from siting.inputs.earth import regions_near, towns_near
-from siting.inputs.edited_sites import with_todays_units
 from siting.inputs.formats.encodings import is_encoding
+from siting.inputs.positions.earth import regions_near, towns_near
+from siting.inputs.positions.systems import parse_crs
 from siting.inputs.reader import Reader
-from siting.inputs.responses import with_stations
-from siting.inputs.sites import SiteFile, read_sites
-from siting.inputs.systems import parse_crs
+from siting.inputs.sites.read import SiteFile, read_sites
+from siting.inputs.sites.written import with_todays_units
 from siting.model.arrays import Floats
 from siting.model.comparison import READING_OPTIONS
 from siting.model.errors import InputError

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from siting.inputs.earth import towns_near
+from siting.inputs.positions.earth import towns_near
 from siting.model.sphere import compass
 from tests.inputs.reading import CLEAN, read, write
 

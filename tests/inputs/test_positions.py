@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from siting.inputs import earth, names
+from siting.inputs import names
+from siting.inputs.positions import earth
 from tests.inputs.reading import (
     POINTS,
     TOWN,

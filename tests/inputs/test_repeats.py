@@ -1,7 +1,7 @@
 import pytest
 
 import siting
-from siting.inputs import repeats
+from siting.inputs.accidents import repeats
 from siting.model.errors import InputError
 from tests.inputs.reading import TOWN, read, refusal, skipped, table
 

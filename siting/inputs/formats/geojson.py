@@ -14,8 +14,8 @@ import pyarrow as pa
 from siting.inputs import cells
 from siting.inputs.formats import topojson
 from siting.inputs.formats.encodings import encoding_notices, file_encoding
+from siting.inputs.positions.shapes import join_geometry
 from siting.inputs.rows import Rows, by_unique_name, column_of, empty_file, numbered
-from siting.inputs.shapes import join_geometry
 from siting.inputs.sources import check_size, no_layers
 from siting.inputs.wanted import Wanted
 from siting.model.arrays import Floats

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from siting.inputs.formats.encodings import encoding_notices, file_encoding, is_encoding
+from siting.inputs.positions.shapes import as_shapes
 from siting.inputs.rows import Rows, by_unique_name, numbered
-from siting.inputs.shapes import as_shapes
 from siting.inputs.sources import check_size, choose_layer
 from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError

@@ -14,8 +14,8 @@ from siting.cleanup import scratch_folder
 from siting.inputs import names
 from siting.inputs.formats import dbf
 from siting.inputs.formats.encodings import encoding_notices
+from siting.inputs.positions.shapes import from_wkb
 from siting.inputs.rows import Rows, by_unique_name, numbered
-from siting.inputs.shapes import from_wkb
 from siting.inputs.sources import check_size, choose_layer, parts_of
 from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from siting.inputs.archives import check_unpacked
+from siting.inputs.positions.shapes import from_wkb
 from siting.inputs.rows import Rows, by_unique_name, numbered
-from siting.inputs.shapes import from_wkb
 from siting.inputs.sources import check_size
 from siting.inputs.wanted import Wanted
 from siting.model.errors import InputError

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from siting.inputs import cells, earth, faults, names, shapes, systems
-from siting.inputs.faults import faults_of, usable_sample, within
-from siting.inputs.locating import Located, locate
+from siting.inputs import cells, names
+from siting.inputs.positions import earth, faults, shapes, systems
+from siting.inputs.positions.faults import faults_of, usable_sample, within
+from siting.inputs.positions.locating import Located, locate
 from siting.inputs.rows import Rows
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError

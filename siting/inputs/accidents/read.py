@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from siting.inputs import dates, earth, ids, names, periods, repeats
-from siting.inputs.durations import read_duration
+from siting.inputs import names
+from siting.inputs.accidents import ids, repeats
+from siting.inputs.accidents.groups import read_groups
+from siting.inputs.accidents.responses import read_responders
+from siting.inputs.accidents.screening import Screened, nothing_left, screen
+from siting.inputs.accidents.weights import read_weights
 from siting.inputs.filters import subset_filters
-from siting.inputs.groups import read_groups
 from siting.inputs.ledger import Ledger
+from siting.inputs.positions import earth
 from siting.inputs.reader import Reader
-from siting.inputs.responses import read_responders
-from siting.inputs.screening import Screened, nothing_left, screen
 from siting.inputs.strays import skip_stray_accidents
-from siting.inputs.weights import read_weights
+from siting.inputs.times import dates, periods
+from siting.inputs.times.durations import read_duration
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.errors import InputError
 from siting.model.moments import Moments

@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from siting.inputs import date_columns, earth, ids, names, periods, repeats, totals
-from siting.inputs.faults import FAULTS, MISSHAPEN
+from siting.inputs import names, totals
+from siting.inputs.accidents import ids, repeats
+from siting.inputs.accidents.responses import screen_responses
 from siting.inputs.filters import parse_filters, subset_filters
 from siting.inputs.ledger import Ledger
-from siting.inputs.moments import is_unix_time
-from siting.inputs.positions import Positions
+from siting.inputs.positions import earth
+from siting.inputs.positions.faults import FAULTS, MISSHAPEN
+from siting.inputs.positions.read import Positions
 from siting.inputs.reader import Reader
-from siting.inputs.responses import screen_responses
 from siting.inputs.rows import Rows
 from siting.inputs.sources import check_size, names_a_file
+from siting.inputs.times import date_columns, periods
+from siting.inputs.times.moments import is_unix_time
 from siting.inputs.wanted import Sample, Wanted
 from siting.model.area import inside
 from siting.model.arrays import Floats, end_to_end

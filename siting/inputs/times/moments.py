@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from siting.inputs import cells, clocks, dates
-from siting.inputs.dates import FIRST_DAY, LAST_DAY, NEARLY_ALL
+from siting.inputs import cells
 from siting.inputs.rows import Rows
+from siting.inputs.times import clocks, dates
+from siting.inputs.times.dates import FIRST_DAY, LAST_DAY, NEARLY_ALL
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
 from siting.model.moments import BLANK, DAY_S, HOUR_S, UNIX_DAY, UNREADABLE, Moments

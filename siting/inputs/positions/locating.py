@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from siting.inputs import cells, earth, names, numbers, shapes, systems
-from siting.inputs.faults import faults_of, usable_sample
+from siting.inputs import cells, names, numbers
+from siting.inputs.positions import earth, shapes, systems
+from siting.inputs.positions.faults import faults_of, usable_sample
 from siting.inputs.rows import Rows
 from siting.model.arrays import Bools, Floats
 from siting.model.errors import InputError, listed

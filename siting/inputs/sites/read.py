@@ -11,8 +11,16 @@ import numpy as np
 import pyarrow as pa
 
 from siting.inputs import cells, names, numbers
-from siting.inputs.closed_sites import account_for_closed
-from siting.inputs.edited_sites import (
+from siting.inputs.filters import Filter, parse_filters
+from siting.inputs.ledger import Ledger
+from siting.inputs.positions.faults import FAULTS
+from siting.inputs.positions.read import Positions
+from siting.inputs.reader import Reader
+from siting.inputs.rows import Rows
+from siting.inputs.sites.closed import account_for_closed
+from siting.inputs.sites.labels import Texts, ids_and_names
+from siting.inputs.sites.vehicles import read_vehicles
+from siting.inputs.sites.written import (
     FATE_COLUMNS,
     Fate,
     as_planned,
@@ -20,14 +28,6 @@ from siting.inputs.edited_sites import (
     is_a_plans,
     served_none,
 )
-from siting.inputs.faults import FAULTS
-from siting.inputs.filters import Filter, parse_filters
-from siting.inputs.fleet import read_vehicles
-from siting.inputs.ledger import Ledger
-from siting.inputs.positions import Positions
-from siting.inputs.reader import Reader
-from siting.inputs.rows import Rows
-from siting.inputs.site_labels import Texts, ids_and_names
 from siting.inputs.strays import distance_notices, skip_stray_sites
 from siting.inputs.totals import skip_totals
 from siting.inputs.wanted import Wanted

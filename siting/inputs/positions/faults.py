@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from siting.inputs import earth
+from siting.inputs.positions import earth
 from siting.model.arrays import Bools, Floats, Ints
 
 FAULTS = (

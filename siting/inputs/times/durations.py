@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from siting.inputs import cells, names, numbers
-from siting.inputs.moments import clocks_of, guess_moments, read_moments, sample_of
 from siting.inputs.rows import Rows
+from siting.inputs.times.moments import clocks_of, guess_moments, read_moments, sample_of
 from siting.model.arrays import Bools, Floats
 from siting.model.durations import Duration
 from siting.model.errors import InputError

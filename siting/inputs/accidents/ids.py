@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from siting.inputs import cells, names
-from siting.inputs.date_columns import year_column
 from siting.inputs.ledger import Ledger
 from siting.inputs.rows import Rows
+from siting.inputs.times.date_columns import year_column
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from siting.inputs import cells, names
-from siting.inputs.moments import clocks_of, guess_moments, read_moments, sample_of
 from siting.inputs.rows import Rows
+from siting.inputs.times.moments import clocks_of, guess_moments, read_moments, sample_of
 from siting.inputs.wanted import Sample
 from siting.model.errors import InputError, listed
 from siting.model.moments import DAY_S, HOUR_S, Moments

@@ -6,8 +6,8 @@ from enum import Enum
 
 import numpy as np
 
-from siting.inputs import earth
-from siting.inputs.cloud import LEAST_PLACES, Cloud, distinct_places, set_aside
+from siting.inputs.positions import earth
+from siting.inputs.positions.cloud import LEAST_PLACES, Cloud, distinct_places, set_aside
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.sphere import unit_vectors

@@ -5,10 +5,11 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from siting.inputs import dates, names
+from siting.inputs import names
 from siting.inputs.ledger import Ledger
 from siting.inputs.rows import Rows
 from siting.inputs.sources import names_a_file
+from siting.inputs.times import dates
 from siting.model.arrays import Bools
 from siting.model.errors import InputError
 from siting.model.moments import BLANK, DAY_S, UNREADABLE, Moments

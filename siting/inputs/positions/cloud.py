@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from siting.inputs import earth
+from siting.inputs.positions import earth
 from siting.model.arrays import Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.sphere import unit_vectors

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from siting.inputs import cells, names
 from siting.inputs.cells import NO, YES
-from siting.inputs.edited_sites import as_planned
 from siting.inputs.filters import Filter
 from siting.inputs.ledger import Ledger
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows
+from siting.inputs.sites.written import as_planned
 from siting.model.arrays import Bools
 from siting.model.errors import InputError, listed
 

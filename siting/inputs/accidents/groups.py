@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from siting.inputs import cells, periods
+from siting.inputs import cells
+from siting.inputs.accidents.screening import Screened, by_column
 from siting.inputs.reader import Reader
 from siting.inputs.rows import Rows
-from siting.inputs.screening import Screened, by_column
+from siting.inputs.times import periods
 from siting.model.arrays import Ints
 from siting.model.errors import InputError
 from siting.model.moments import Moments

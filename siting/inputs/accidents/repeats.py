@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from siting.inputs import cells, ids, names
+from siting.inputs import cells, names
+from siting.inputs.accidents import ids
 from siting.inputs.rows import Rows
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.moments import HOUR_S, Moments

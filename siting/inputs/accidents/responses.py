@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from siting.inputs import cells, names
-from siting.inputs.durations import read_duration
+from siting.inputs.accidents.repeats import Repeats
 from siting.inputs.ledger import Ledger
 from siting.inputs.reader import Reader
-from siting.inputs.repeats import Repeats
 from siting.inputs.rows import Rows
+from siting.inputs.times.durations import read_duration
 from siting.model.arrays import Floats
 from siting.model.errors import InputError, listed
 from siting.model.places import Accidents, Groups, Sites

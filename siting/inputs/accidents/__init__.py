@@ -1,0 +1,1 @@
+"""Files of accidents or calls to `Accidents`, with every row accounted for."""

@@ -1,0 +1,1 @@
+"""Where on Earth a file's rows lie, and which points cannot be right."""

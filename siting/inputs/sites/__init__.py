@@ -1,0 +1,1 @@
+"""Files of units and candidates to `Sites`."""

@@ -1,0 +1,1 @@
+"""Dates, clock times and durations, and accidents chosen by them."""
