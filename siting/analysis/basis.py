@@ -6,19 +6,13 @@ from typing import Any
 from siting.inputs.calibration import digest_of_fit
 from siting.inputs.scenario_file import Settings, scenario_of
 from siting.model.calibration import Calibration
-from siting.model.comparison import (
-    LIMIT_OPTIONS,
-    NOT_SIMULATED,
-    READING_OPTIONS,
-    TRAVEL_OPTIONS,
-    Entry,
-)
+from siting.model.comparison import LIMIT_OPTIONS, NOT_SIMULATED, Entry
 from siting.model.errors import InputError
 from siting.model.fitted import ROAD_OPTIONS
 from siting.model.folder_format import TRAVEL_COLUMNS
 from siting.model.options import flag
 from siting.model.quantities import Quantity
-from siting.model.scenario import Scenario
+from siting.model.scenario import READING_OPTIONS, TRAVEL_OPTIONS, Scenario
 from siting.report.words.naming import typed_option
 
 # What the plans must share to be compared fairly, beside the radius.
@@ -26,7 +20,7 @@ BASIS_OPTIONS = ("accidents", *READING_OPTIONS, "holdout", *TRAVEL_OPTIONS, *LIM
 # They set the speeds and what --calls-per-day counts, so they hold for other accidents too.
 SHIFT_OPTIONS = ("hours", "days")
 ONE_MODEL = "--calibration FOLDER, --roads FILE, --speed 50km/h or --distance haversine"
-_BY_ROAD = ("roads", "road_speeds", "speed_column", "direction", "max_off_road")
+_BY_ROAD = ("roads", *ROAD_OPTIONS, "max_off_road")
 
 
 def common_basis(

@@ -21,19 +21,12 @@ from siting.budget import Progress
 from siting.inputs.calibration import calibration_of, check_like_calls
 from siting.inputs.scenario_file import ScenarioFile, Settings
 from siting.inputs.study import read_study
-from siting.model.comparison import (
-    LIMIT_OPTIONS,
-    MEANING_OPTIONS,
-    READING_OPTIONS,
-    TRAVEL_OPTIONS,
-    Compared,
-    Entry,
-)
+from siting.model.comparison import LIMIT_OPTIONS, MEANING_OPTIONS, Compared, Entry
 from siting.model.errors import InputError
 from siting.model.fitted import as_fitted
 from siting.model.options import flag
 from siting.model.result import Result
-from siting.model.scenario import Scenario
+from siting.model.scenario import READING_OPTIONS, TRAVEL_OPTIONS, Scenario
 from siting.model.study import Study
 from siting.model.travel import Travel
 from siting.planning.methods import check_measurable, check_standards

@@ -124,8 +124,7 @@ def on_basis(entry: Entry, basis: Scenario) -> Entry:
 
     rules, standards, later = basis.service_rules, entry.standards, entry.held_out_service
     if basis.nearest_serves:  # otherwise its sites were measured again
-        held_out = entry.study.held_out, later.cover if later else None
-        standards = judged(basis, entry.accidents, entry.service.cover, *held_out)
+        standards = judged(basis, entry.study, entry.service.cover, later.cover if later else None)
     capacity = None if rules.capacity is None else rules.capacities(entry.sites)
     return replace(
         entry,

@@ -13,11 +13,11 @@ from siting.budget import Progress
 from siting.compiled import thread_count
 from siting.inputs.scenario_file import ScenarioFile, Settings, scenario_of
 from siting.inputs.study import read_study
-from siting.model.comparison import MEANING_OPTIONS, TRAVEL_OPTIONS
+from siting.model.comparison import MEANING_OPTIONS
 from siting.model.errors import InputError
 from siting.model.options import flag
 from siting.model.result import Result
-from siting.model.scenario import PLANNING_OPTIONS, Scenario
+from siting.model.scenario import PLANNING_OPTIONS, TRAVEL_OPTIONS, Scenario
 from siting.model.study import Study
 from siting.model.travel import Travel
 from siting.planning.methods import NEEDS, check_measurable, method_for

@@ -8,7 +8,7 @@ import numpy as np
 from siting.model.comparison import Change, Difference, Entry, Served
 from siting.model.errors import InputError
 from siting.model.insights import GroupFigures
-from siting.model.measures import Runs, Service
+from siting.model.measures import Service, SimulatedRuns
 from siting.model.places import Accidents
 from siting.model.scenario import Scenario
 from siting.model.travel import Travel
@@ -63,7 +63,7 @@ def with_simulated_groups(
     return tuple(sorted(figures, key=worst_first))
 
 
-def by_runs(change: Change, before: Runs, after: Runs) -> Change:
+def by_runs(change: Change, before: SimulatedRuns, after: SimulatedRuns) -> Change:
     """Calls in a queue are not independent, so the noise is that between runs, not accidents."""
     from siting.response.simulation.figures import half_width
 

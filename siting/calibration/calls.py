@@ -45,11 +45,8 @@ class CallLog:
         unknown, order = np.full(len(accidents), -1), random.random(len(accidents))
         hour = weekday = month = unknown
         if moments := accidents.moments:
-            hour, weekday = moments.hour, moments.weekday
-            start = moments.start
-            in_a_month = moments.dated & (moments.days <= 31)
-            month = np.where(in_a_month, start.astype("M8[M]").view(np.int64) + 1970 * 12, -1)
-            start_s = np.where(moments.dated, start.view(np.int64), np.iinfo(np.int32).min)
+            hour, weekday, month = moments.hour, moments.weekday, moments.month
+            start_s = np.where(moments.dated, moments.start.view(np.int64), np.iinfo(np.int32).min)
             order = start_s + order * np.maximum(moments.resolution_s, 1)
         group, came = unknown, accidents.responder.codes if accidents.responder else unknown
         if groups := accidents.groups:

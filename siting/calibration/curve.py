@@ -20,6 +20,8 @@ SPREAD_CALLS, QUANTILE_CALLS = 100, 50
 SHAPE_CALLS = 5  # the same for a quantile of all bands, against the lognormal's
 LEAST_START = 0.2  # of the first band's median: no line may run down to a time of nothing
 LEAST_SPREAD = 1e-4
+# In minutes per unit of travel: 150 km/h in a straight line, and twice the speed limit.
+LEAST_SLOPE = {"m": 60 / 150_000, "min": 0.5}
 TAIL_SHARE = 2e-4  # the quantiles at 0 and 1 are taken this far in, since they have no bound
 _LEVELS = SHARES.clip(TAIL_SHARE, 1 - TAIL_SHARE)
 NORMAL_SCORES = np.array([*map(NormalDist().inv_cdf, _LEVELS)])
@@ -35,7 +37,7 @@ class Bands:
     least_slope: float  # minutes per unit of travel at a speed that no service keeps up
 
     @classmethod
-    def of(cls, travel: Floats, least_slope: float) -> "Bands":
+    def of(cls, travel: Floats, unit: str) -> "Bands":
         calls = len(travel)
         count = int(np.clip((calls / 25) ** 0.4, 3, MOST_BANDS))
         ends = calls / count / 2.0 ** np.arange(1, 6)
@@ -44,7 +46,7 @@ class Bands:
         at = travel[cuts.astype(int)]  # calls of equal travel stay together
         starts = travel.searchsorted(at)
         starts = np.where(starts > 0, starts, travel.searchsorted(at, "right"))
-        return cls(travel, np.unique([0, *starts, calls]), least_slope)
+        return cls(travel, np.unique([0, *starts, calls]), LEAST_SLOPE[unit])
 
     @property
     def counts(self) -> Ints:
@@ -79,6 +81,10 @@ class Bands:
         last = median[-1] + max(slope(outer), self.least_slope) * (FAR - 1) * travel[-1]
         return np.concatenate([[min(first, median[0])], median, [last]])
 
+    def errors(self, minutes: Floats) -> Floats:
+        """The logarithm of each call's time over the median at its travel."""
+        return np.log(minutes / np.interp(self.travel, self.knots, self.medians(minutes)))
+
     def quantiles(self, minutes: Floats) -> Floats:
         """A row for each knot, and a column for each of `SHARES`."""
         median, counts = self.medians(minutes), self.counts[:, None]
@@ -97,6 +103,13 @@ class Bands:
         table = isotonic(table, self.counts)
         ends = table[[0, -1]] * (median[[0, -1]] / median[[1, -2]])[:, None]
         return np.vstack([ends[0], table, ends[1]])
+
+
+def median_curve(travel: Floats, minutes: Floats, unit: str) -> tuple[Floats, Floats]:
+    """The knots and the median at each, with no effects."""
+    order = travel.argsort()
+    bands = Bands.of(travel[order], unit)
+    return bands.knots, bands.medians(minutes[order])
 
 
 def isotonic(values: Floats, weight: Ints) -> Floats:

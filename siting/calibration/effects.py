@@ -44,9 +44,9 @@ class Effect:
         error -= step[self.codes]
 
 
-class Hours(Effect):
+class HourEffect(Effect):
     @classmethod
-    def of(cls, hour: Ints, span: int) -> Hours:
+    def of(cls, hour: Ints, span: int) -> HourEffect:
         """In blocks of `span` hours, after a class for the unknown hour."""
         return cls(hour // span + 1, np.arange(24 // span + 1) > 0)
 
@@ -56,12 +56,12 @@ class Hours(Effect):
 
 
 @dataclass(eq=False, kw_only=True)
-class Cells(Effect):
+class AreaEffect(Effect):
     cell_degrees: tuple[float, float]
     cells: Ints  # column and row
 
     @classmethod
-    def of(cls, lonlat: Floats, side_m: float) -> Cells:
+    def of(cls, lonlat: Floats, side_m: float) -> AreaEffect:
         high = side_m / DEGREE_M
         wide = high / max(np.cos(np.radians(np.round(lonlat[:, 1].mean()))), 0.05)
         degrees = float(f"{wide:.3g}"), float(f"{high:.3g}")

@@ -9,9 +9,9 @@ from siting.calibration.curve import CURVED_CALLS, Bands
 from siting.calibration.effects import (
     CELL_SIDES_M,
     HOUR_SPANS,
-    Cells,
+    AreaEffect,
     Effect,
-    Hours,
+    HourEffect,
     helpful,
     huber_limit,
     robust_spread,
@@ -22,8 +22,6 @@ from siting.model.calibration import SHARES, ResponseCurve
 LEAST_CALLS = 50
 VALIDATION_SHARE = 1 / 3  # the latest of the calls given, on which effects are chosen
 ROUNDS, CAPPED_ROUNDS = 3, 12  # of backfitting; more where a cap hides over one time in 100
-# In minutes per unit of travel: 150 km/h in a straight line, and twice the speed limit.
-LEAST_SLOPE = {"m": 60 / 150_000, "min": 0.5}
 RISE_Z, RISE_CALLS = 2.0, 5000  # the test that time rises with travel, and the calls that it uses
 FALL_BANDS, LEAST_FALL, FALL_Z = 10, 0.1, 3.5  # the same for a fall, in the median's logarithm
 
@@ -51,16 +49,16 @@ def falls_far_out(calls: CallLog) -> bool:
 def fit_curve(calls: CallLog, unit: str, recording: Recording, seed: int) -> ResponseCurve:
     """The calls' times must rise with their travel, which is in `unit`."""
     random, order = np.random.default_rng(seed), calls.travel.argsort()
-    bands, minutes = bands_of(calls.travel[order], unit), calls.minutes[order]
+    bands, minutes = Bands.of(calls.travel[order], unit), calls.minutes[order]
     capped = np.flatnonzero(minutes >= recording.cap_min)
     if recording.whole_minutes:
         minutes += random.uniform(-0.5, 0.5, len(minutes))
-    error = errors(bands, minutes)
+    error = bands.errors(minutes)
     effects: list[Effect] = []
     if len(calls) >= CURVED_CALLS:
         hour, lonlat = calls.hour[order], calls.lonlat.take(order, axis=0)
-        effects += [Hours.of(hour, span) for span in HOUR_SPANS]
-        effects += [Cells.of(lonlat, side_m) for side_m in CELL_SIDES_M]
+        effects += [HourEffect.of(hour, span) for span in HOUR_SPANS]
+        effects += [AreaEffect.of(lonlat, side_m) for side_m in CELL_SIDES_M]
         effects = helpful(effects, error, calls.latest(VALIDATION_SHARE)[order])
 
     for _ in range(CAPPED_ROUNDS if len(capped) > len(calls) / 100 else ROUNDS):
@@ -73,28 +71,13 @@ def fit_curve(calls: CallLog, unit: str, recording: Recording, seed: int) -> Res
         for effect in effects:
             effect.improve(error, limit)
         usual = minutes / np.exp(sum(effect.values[effect.codes] for effect in effects))
-        error = errors(bands, usual)
+        error = bands.errors(usual)
 
     knots, rows = np.unique(bands.knots.round(1 if unit == "m" else 4), return_index=True)
     table = np.maximum.accumulate(np.sort(bands.quantiles(usual)[rows].round(3)))
-    hourly = sum((each.by_hour for each in effects if isinstance(each, Hours)), np.zeros(24))
-    grids = (each.grid() for each in effects if isinstance(each, Cells))
+    hourly = sum((each.by_hour for each in effects if isinstance(each, HourEffect)), np.zeros(24))
+    grids = (each.grid() for each in effects if isinstance(each, AreaEffect))
     return ResponseCurve(knots, SHARES, table, np.exp(hourly).round(3), tuple(filter(None, grids)))
-
-
-def median_curve(travel: Floats, minutes: Floats, unit: str) -> tuple[Floats, Floats]:
-    """The knots and the median at each, with no effects."""
-    order = travel.argsort()
-    bands = bands_of(travel[order], unit)
-    return bands.knots, bands.medians(minutes[order])
-
-
-def bands_of(travel: Floats, unit: str) -> Bands:
-    return Bands.of(travel, LEAST_SLOPE[unit])
-
-
-def errors(bands: Bands, minutes: Floats) -> Floats:
-    return np.log(minutes / np.interp(bands.travel, bands.knots, bands.medians(minutes)))
 
 
 def _drawn_above(least: Floats, spread: float, random: np.random.Generator) -> Floats:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from siting.calibration.calls import CallLog
-from siting.calibration.curve import CURVED_CALLS
+from siting.calibration.curve import CURVED_CALLS, median_curve
 from siting.calibration.effects import SURE_Z, huber_limit, robust_spread
-from siting.calibration.fit import VALIDATION_SHARE, median_curve
+from siting.calibration.fit import VALIDATION_SHARE
 from siting.model.arrays import Bools, Floats
 from siting.model.network import CLASSES, RoadNetwork
 
@@ -19,9 +19,7 @@ ROUNDS = 4  # routes change with the speeds, so the fit is repeated
 MOST_STEP = 0.5  # in the logarithm of a speed, in one round
 PRIOR_SPREAD = 0.5  # of the logarithm of a speed factor, before any call is seen
 
-Route = Callable[
-    [dict[str, float], CallLog], CallLog
-]  # the calls' travel under these speed factors
+Route = Callable[[dict[str, float], CallLog], CallLog]  # the calls under these speed factors
 
 
 def fit_speed_factors(network: RoadNetwork, calls: CallLog, route: Route) -> dict[str, float]:

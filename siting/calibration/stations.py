@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from siting.calibration.calls import CallLog
+from siting.calibration.curve import median_curve
 from siting.calibration.effects import robust_spread
-from siting.calibration.fit import median_curve
 from siting.model.arrays import Floats, Ints, grouped
 from siting.model.sphere import metres_per_degree, offsets_m
 

@@ -26,7 +26,7 @@ from siting.model.folder_format import (
     SUBSET_COLUMN,
     TRAVEL_COLUMNS,
 )
-from siting.model.measures import Metrics, Runs, Service
+from siting.model.measures import Metrics, Service, SimulatedRuns
 from siting.model.moments import BLANK, HOUR_S, UNIX_DAY, Moments
 from siting.model.places import Accidents, Groups, Sites
 from siting.model.response_times import ResponseTimes
@@ -68,7 +68,7 @@ class _Input(msgspec.Struct):
 class _Holdout(msgspec.Struct):
     accidents: int
     metrics: Metrics
-    runs: Runs | None = None
+    runs: SimulatedRuns | None = None
 
 
 class _Record(msgspec.Struct):
@@ -88,7 +88,7 @@ class _Record(msgspec.Struct):
     closed: tuple[_Site, ...] = ()
     moves: tuple[_Move, ...] = ()
     calibration: dict[str, Any] | None = None
-    runs: Runs | None = None
+    runs: SimulatedRuns | None = None
 
     @property
     def fitted(self) -> Calibration | None:

@@ -14,11 +14,10 @@ from siting.inputs.reader import Reader
 from siting.inputs.sites.read import SiteFile, read_sites
 from siting.inputs.sites.written import with_todays_units
 from siting.model.arrays import Floats
-from siting.model.comparison import READING_OPTIONS
 from siting.model.errors import InputError
 from siting.model.fitted import as_fitted
 from siting.model.places import Sites
-from siting.model.scenario import Scenario
+from siting.model.scenario import READING_OPTIONS, Scenario
 from siting.model.study import Study
 
 # The options that each part depends on, besides --crs, --encoding and --hidden-rows.

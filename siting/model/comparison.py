@@ -7,31 +7,20 @@ from siting.model.insights import GroupFigures
 from siting.model.measures import Metrics, Service
 from siting.model.places import Accidents
 from siting.model.result import Measured
-from siting.model.scenario import OPTIONS, READING, TRAVEL, Scenario
+from siting.model.scenario import TRAVEL_OPTIONS, Scenario
 from siting.model.sphere import bounding_box
 from siting.model.study import Intake
 
-READING_OPTIONS = (*(name for name, o in OPTIONS.items() if o.group == READING), "by")
 # These say what a file means. Given to compare, they settle its doubts in every scenario too.
 MEANING_OPTIONS = (
     *("id", "date", "date_order", "time", "lon", "lat", "layer", "hidden_rows", "crs", "encoding"),
     *("keep_outliers", "keep_at", "drop_at"),
 )
-TRAVEL_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == TRAVEL)
 NOT_SIMULATED = ("capacity", "load", "backup", "busy")  # `--job` takes their place
 LIMIT_OPTIONS = (*NOT_SIMULATED, "job", "calls_per_day")  # those that change how sites serve
 MEASURING_OPTIONS = (
-    "radius",
-    "weight",
-    "hours",
-    "days",
-    *TRAVEL_OPTIONS,
-    *LIMIT_OPTIONS,
-    "also",
-    "public",
-    "tiles",
-    "noun",
-    "name",
+    *("radius", "weight", "hours", "days", *TRAVEL_OPTIONS, *LIMIT_OPTIONS, "also"),
+    *("public", "tiles", "noun", "name"),
 )
 MOST_BASES = 12  # the plans that every other is set against; pairs grow as the square
 NO_CHANGE = 1e-6  # metres or minutes; less than this is rounding

@@ -19,7 +19,7 @@ class Service:
     # backup, and the chance that enough units are free when they can be busy.
     credit: Floats | None = None
     times: ResponseTimes | None = None  # under a calibration; `travel` is then their medians
-    runs: Runs | None = None  # with `--job`; of all the accidents, whichever are taken
+    runs: SimulatedRuns | None = None  # with `--job`; of all the accidents, whichever are taken
 
     def take(self, rows: Any) -> Service:
         credit = None if self.credit is None else self.credit[rows]
@@ -72,7 +72,7 @@ class Metrics:
 
 
 @dataclass(frozen=True)
-class Runs:
+class SimulatedRuns:
     """What a comparison needs of a simulation, which a figure for each accident cannot give."""
 
     calls_digest: str  # the same only for the same calls

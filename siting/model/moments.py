@@ -79,6 +79,12 @@ class Moments:
         return np.where(self.days == 1, (self.day + self.clock_s // DAY_S - 1) % 7, -1)
 
     @property
+    def month(self) -> Ints:
+        """Since January of the year 0, or -1."""
+        since_1970 = self.start.astype("datetime64[M]").view(np.int64)
+        return np.where(self.dated & (self.days <= 31), since_1970 + 1970 * 12, -1)
+
+    @property
     def period(self) -> tuple[date, date] | None:
         """The first and last day, if any row has a date."""
         dated = self.dated

@@ -349,7 +349,14 @@ class Scenario:
 
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Scenario)[1:]}
 DEFAULTS: dict[str, Any] = {name: getattr(Scenario, name) for name in OPTIONS}
-REAL_LIFE_LIMITS = tuple(name for name, option in OPTIONS.items() if option.group == LIMITS)
+def _options_in(*groups: str) -> tuple[str, ...]:
+    return tuple(name for name, option in OPTIONS.items() if option.group in groups)
+
+
+REAL_LIFE_LIMITS = _options_in(LIMITS)
+RECORD_OPTIONS = _options_in(RECORDS)
+TRAVEL_OPTIONS = _options_in(TRAVEL)
+READING_OPTIONS = (*_options_in(READING), "by")
 # These have no meaning where given sites are measured.
 PLANNING_OPTIONS = (
     *("units", "method", "choose_k", "max_units", "cut", "candidates", "candidates_only"),
@@ -358,13 +365,12 @@ PLANNING_OPTIONS = (
 )
 # What `compare` takes: a common basis on which to measure plans again, and how to show them.
 COMPARE_OPTIONS = (
-    *(n for n, option in OPTIONS.items() if option.group in (TRAVEL, READING) and n != "matrix"),
+    *(name for name in _options_in(TRAVEL, READING) if name != "matrix"),
     *("radius", "capacity", "load", "backup", "busy", "also", "job", "calls_per_day", "by", "seed"),
     *("public", "public_names", "tiles", "noun", "title", "name"),
 )
-RECORD_OPTIONS = tuple(name for name, option in OPTIONS.items() if option.group == RECORDS)
 _CALIBRATE_OPTIONS = (
-    *(name for name, option in OPTIONS.items() if option.group in (RECORDS, TRAVEL, READING)),
+    *_options_in(RECORDS, TRAVEL, READING),
     *("sites", "sites_only", "radius", "by", "holdout", "seed", "tiles", "title", "name"),
 )
 _CALIBRATE_HELP: dict[str, dict[str, Any]] = {

@@ -1,9 +1,8 @@
 """Further figures that a board asks for: before and after, groups, opening order, holdout."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from siting.model.arrays import Ints
 from siting.model.deferred import Later
 from siting.model.insights import GroupFigures, Holdout, Insights
 from siting.model.measures import Metrics, Service
@@ -46,14 +45,12 @@ def _displaced(
 ) -> tuple[GroupFigures, ...]:
     if before is None:
         return ()
-    found, unit = [], problem.travel.unit
+    found = []
     for name, at in zip(closed.names, closed.lonlat, strict=True):
         there = np.flatnonzero((problem.study.existing.lonlat == at).all(axis=1))
         rows = np.flatnonzero(np.isin(before.site, there))
-        weight = problem.weight[rows]
-        radius = problem.radius if weight.any() else None
-        now, earlier = (metrics_of(of.take(rows), weight, unit, radius) for of in (service, before))
-        found.append(GroupFigures(name, len(rows), float(weight.sum()), now, earlier))
+        unit, radius = problem.travel.unit, problem.radius
+        found.append(_group(name, rows, problem.study.accidents, service, unit, radius, before))
     return tuple(found)
 
 
@@ -70,11 +67,9 @@ def _first_free(problem: Problem, sites: Sites, service: Service) -> Metrics | N
 
 def measure(service: Service, accidents: Accidents, unit: str, radius: float | None) -> Metrics:
     """`service` is of all these accidents."""
-    return (
-        service.runs.metrics
-        if service.runs
-        else metrics_of(service, accidents.weight, unit, radius)
-    )
+    if service.runs:
+        return service.runs.metrics
+    return metrics_of(service, accidents.weight, unit, radius)
 
 
 def group_figures(
@@ -87,24 +82,29 @@ def group_figures(
     """Each group that has accidents, the worst served first."""
     if accidents.groups is None:
         return ()
-    groups = []
-    for name, rows in zip(accidents.groups.names, rows_by_group(accidents.groups), strict=True):
-        if len(rows):
-            weight = accidents.weight[rows]
-            within = radius if weight.any() else None  # no weight has no share
-            now, *earlier = (
-                metrics_of(part, weight, unit, within)
-                for part in (whole.take(rows) for whole in (service, before) if whole)
-            )
-            group = GroupFigures(
-                name, len(rows), float(weight.sum()), now, earlier.pop() if earlier else None
-            )
-            if now.covered is not None:
-                group = replace(
-                    group, covered_range=share_range(now.covered, effective_size(weight))
-                )
-            groups.append(group)
+    groups = (
+        _group(name, rows, accidents, service, unit, radius, before)
+        for name, rows in zip(accidents.groups.names, rows_by_group(accidents.groups), strict=True)
+        if len(rows)
+    )
     return tuple(sorted(groups, key=worst_first))
+
+
+def _group(
+    name: str,
+    rows: Ints,
+    accidents: Accidents,
+    service: Service,
+    unit: str,
+    radius: float | None,
+    before: Service | None,
+) -> GroupFigures:
+    weight = accidents.weight[rows]
+    within = radius if weight.any() else None  # no weight has no share
+    now = metrics_of(service.take(rows), weight, unit, within)
+    earlier = metrics_of(before.take(rows), weight, unit, within) if before else None
+    by_chance = None if now.covered is None else share_range(now.covered, effective_size(weight))
+    return GroupFigures(name, len(rows), float(weight.sum()), now, earlier, by_chance)
 
 
 def worst_first(group: GroupFigures) -> tuple[bool, float, float, float]:
@@ -115,14 +115,9 @@ def worst_first(group: GroupFigures) -> tuple[bool, float, float, float]:
 def _holdout(problem: Problem, sites: Sites) -> Holdout | None:
     if (held_out := problem.study.held_out) is None:
         return None
-    spots, unit, radius = (
-        problem.travel.locate_accidents(held_out),
-        problem.travel.unit,
-        problem.radius,
-    )
-    service = serve_within_limits(
-        problem.scenario.service_rules, problem.travel, sites, held_out, spots
-    )
+    travel, radius, rules = problem.travel, problem.radius, problem.scenario.service_rules
+    spots, unit = travel.locate_accidents(held_out), travel.unit
+    service = serve_within_limits(rules, travel, sites, held_out, spots)
     before = _serve(problem, problem.study.existing, held_out, spots)
     return Holdout(
         service,
@@ -133,8 +128,5 @@ def _holdout(problem: Problem, sites: Sites) -> Holdout | None:
 
 
 def _serve(problem: Problem, sites: Sites, accidents: Accidents, spots: Spots) -> Service | None:
-    if not len(sites):
-        return None
-    return serve_within_limits(
-        problem.scenario.service_rules, problem.travel, sites, accidents, spots
-    )
+    rules, travel = problem.scenario.service_rules, problem.travel
+    return serve_within_limits(rules, travel, sites, accidents, spots) if len(sites) else None

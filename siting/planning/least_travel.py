@@ -25,13 +25,8 @@ def solve(problem: Problem) -> Proposal:
     settled = scenario.units is not None or scenario.choose_k is not None
     if center and not settled and not scenario.calibrated and (scenario.target == 1 or shortfall):
         return _center_within_radius(problem)
-    plans = sweep(
-        MinMax if center else MinTotal,
-        problem.demand,
-        problem.space,
-        problem.budget,
-        problem.tuning,
-    )
+    question = MinMax if center else MinTotal
+    plans = sweep(question, problem.demand, problem.space, problem.budget, problem.tuning)
     unreached: dict[int, float] = {}
 
     def fit(units: int) -> Proposal:
@@ -60,14 +55,10 @@ def _center_within_radius(problem: Problem) -> Proposal:
     """The fewest units that cover all they can, and then the best sites for so many."""
     demand, space, budget, radius = problem.demand, problem.space, problem.budget, problem.radius
     assert radius is not None
-    cover = optimise(
-        MinUnits(radius), demand, space, budget.part(COVER_TIME), None, problem.tuning
-    ).sites
-    best = _proposal(
-        problem,
-        optimise(MinMax(len(cover)), demand, space, budget, cover, problem.tuning),
-        len(cover),
-    )
+    tuning = problem.tuning
+    cover = optimise(MinUnits(radius), demand, space, budget.part(COVER_TIME), None, tuning).sites
+    found = optimise(MinMax(len(cover)), demand, space, budget, cover, tuning)
+    best = _proposal(problem, found, len(cover))
     covered = [problem.measure(sites).covered or 0 for sites in (cover, best.sites)]
     if covered[1] < covered[0]:  # a lower worst travel can leave more accidents beyond the radius
         sites = polish(cover, radius, demand, space, budget)

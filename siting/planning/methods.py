@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 
 from siting.model.errors import InputError
+from siting.model.fitted import ROAD_OPTIONS
 from siting.model.options import flag
 from siting.model.scenario import (
     COMMAND_OPTIONS,
@@ -59,7 +60,7 @@ NEEDS = {
     **dict.fromkeys(("cover", "backup", "busy", "each", "also", "future"), "radius"),
     **dict.fromkeys(("existing_only", "move", "close"), "existing"),
     **dict.fromkeys(("candidates_only", "site_cost"), "candidates"),
-    **dict.fromkeys(("road_speeds", "speed_column", "direction", "max_off_road"), "roads"),
+    **dict.fromkeys((*ROAD_OPTIONS, "max_off_road"), "roads"),
     "sites_only": "sites",
     "load": "capacity",
     "calls_per_day": "job",
@@ -123,6 +124,12 @@ def method_for(scenario: Scenario) -> Method | None:
     return replace(method, module="limits") if scenario.limited else method
 
 
+def kmeans_could_answer(scenario: Scenario) -> bool:
+    """Whether it is a plain question of cover, which k-means can be set against."""
+    plain = scenario.given().keys().isdisjoint(_NOT_FOR_ALL - _SEARCHING)
+    return plain and scenario.chosen_method == "cover" and not scenario.calibrated
+
+
 def check_measurable(scenario: Scenario) -> None:
     """Refuse options under which sites cannot be measured, whichever sites those are."""
     _check(scenario, "given", _MEASURING)
@@ -173,11 +180,7 @@ def _check(scenario: Scenario, name: str, honours: frozenset[str]) -> None:
         )
     if scenario.units == 0 and scenario.existing is None:
         raise InputError("--units 0 needs --existing: there would be no unit at all.")
-    if (
-        scenario.candidates is None
-        and name != "given"
-        and (scenario.fixed_units != 0 or scenario.move)
-    ):
+    if scenario.candidates is None and _places_units(scenario, name):
         if scenario.matrix is not None:
             raise InputError("--matrix needs --candidates, the file of the sites that it names.")
         if isinstance(scenario.capacity, str):
@@ -188,6 +191,10 @@ def _check(scenario: Scenario, name: str, honours: frozenset[str]) -> None:
         _check_units(scenario)
     if scenario.limited:
         _check_limits(scenario, name)
+
+
+def _places_units(scenario: Scenario, name: str) -> bool:
+    return name != "given" and (scenario.fixed_units != 0 or bool(scenario.move))
 
 
 def _check_excluded(option: str, given: Collection[str]) -> None:
@@ -209,7 +216,7 @@ def _check_fleet(scenario: Scenario, name: str) -> None:
         return
     if scenario.radius and scenario.radius.unit != "min":
         raise InputError(f"--job needs --radius in minutes, not {scenario.radius}.")
-    if name == "given" or (scenario.fixed_units == 0 and not scenario.move):
+    if not _places_units(scenario, name):
         return
     if not scenario.radius:
         raise InputError("--job places vehicles to arrive in time: give --radius, such as 8min.")

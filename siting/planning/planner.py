@@ -23,7 +23,7 @@ from siting.planning.excerpt import travel_excerpt
 from siting.planning.fleet.stations import onto_existing
 from siting.planning.insights import gather_insights
 from siting.planning.lineup import Lineup
-from siting.planning.methods import Method, method_for
+from siting.planning.methods import Method, kmeans_could_answer, method_for
 from siting.planning.misses import misses
 from siting.planning.problem import Problem, Proposal
 from siting.planning.proof import checked
@@ -213,16 +213,8 @@ def _timed(problem: Problem, seconds: float | None) -> Problem:
 
 def _kmeans_need(problem: Problem, proposal: Proposal, covered: float | None) -> KMeansNeed | None:
     scenario = problem.scenario
-    if (
-        scenario.chosen_method != "cover"
-        or not problem.travel.measures_any_site
-        or scenario.limited
-        or scenario.job
-        or scenario.calibrated
-        or scenario.future
-        or not covered
-        or not len(proposal.sites)
-    ):
+    comparable = kmeans_could_answer(scenario) and problem.travel.measures_any_site
+    if not (comparable and covered and len(proposal.sites)):
         return None
     from siting.planning.clusters import kmeans_need
 

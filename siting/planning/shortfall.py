@@ -28,14 +28,9 @@ def out_of_reach(problem: Problem) -> tuple[float, Ints]:
 
 def _most_expected(problem: Problem, travel: CalibratedTravel) -> float:
     assert problem.radius is not None
-    late, existing, candidates = (
-        travel.by_lateness(problem.radius),
-        problem.study.existing,
-        problem.candidates,
-    )
-    least = late.nearest(late.locate_sites(existing + (candidates or Sites.at())), problem.spots)[
-        1
-    ][:, 0]
+    late, candidates = travel.by_lateness(problem.radius), problem.candidates
+    every = late.locate_sites(problem.study.existing + (candidates or Sites.at()))
+    least = late.nearest(every, problem.spots)[1][:, 0]
     if candidates is None:
         least = np.minimum(least, late.least_cost(problem.spots))
     return share_of(1 - least.clip(max=1), problem.weight)

@@ -34,16 +34,15 @@ def meets_limits(scenario: Scenario, accidents: Accidents, service: Service) -> 
 
 
 def judged(
-    scenario: Scenario, accidents: Accidents, cover: CoverWithin, held_out: Accidents | None = None,
-    held_out_cover: CoverWithin | None = None,
-) -> tuple[Judged, ...]:  # fmt: skip
+    scenario: Scenario, study: Study, cover: CoverWithin, held_out_cover: CoverWithin | None
+) -> tuple[Judged, ...]:
     """The target, if there is one, and each further standard. None without those."""
     found = []
     for standard in _standards(scenario) if scenario.also else ():
         is_target = standard.text not in scenario.also
-        covered, later = _parts(scenario, standard, accidents, cover), []
-        if held_out and held_out_cover:
-            later = _parts(scenario, standard, held_out, held_out_cover)
+        covered, later = _parts(scenario, standard, study.accidents, cover), []
+        if study.held_out and held_out_cover:
+            later = _parts(scenario, standard, study.held_out, held_out_cover)
         least, unseen = min(covered)[0], min(later)[0] if later else None
         asked = standard.text, standard.share, standard.radius, standard.only, bool(standard.only)
         found.append(Judged(*asked, is_target, least, meets(least, standard.share.value), unseen))
@@ -57,7 +56,7 @@ def judged_sites(
         return ()
     own = cover_within(scenario, travel, sites, study.accidents)
     later = study.held_out and cover_within(scenario, travel, sites, study.held_out)
-    return judged(scenario, study.accidents, own, study.held_out, later or None)
+    return judged(scenario, study, own, later or None)
 
 
 def cover_within(

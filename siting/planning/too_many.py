@@ -24,9 +24,8 @@ def refuse_too_many_units(problem: Problem) -> None:
         (_by_capacity, f"--capacity {scenario.capacity or ''}".removesuffix(".0"), "capacity"),
         (_by_radius, f"--radius {scenario.radius}", "radius"),
     ):
-        if (
-            units := int(np.ceil(needed(problem, target) * (1 - ROUNDING))) - existing
-        ) > MOST_UNITS:
+        units = int(np.ceil(needed(problem, target) * (1 - ROUNDING))) - existing
+        if units > MOST_UNITS:
             raise InputError(
                 f"With {limit}, the target takes at least {units:,} new units, and the limit is "
                 f"{MOST_UNITS:,}. Give a larger {remedy}, a lower --cover, or --units."

@@ -3,7 +3,7 @@ import pytest
 
 from siting import InputError
 from siting.model.scenario import Scenario
-from siting.planning.methods import method_for
+from siting.planning.methods import kmeans_could_answer, method_for
 
 
 @pytest.mark.parametrize(
@@ -65,3 +65,18 @@ def test_bad_options_are_refused_by_name(options, message):
 def test_radius_spellings(typed, value, unit):
     radius = Scenario.of("a.csv", {"radius": typed}).radius
     assert (radius.value, radius.unit) == (value, unit)
+
+
+@pytest.mark.parametrize(
+    ("options", "plain"),
+    [
+        ({"units": 3, "candidates": "c.csv", "existing": "e.csv", "time_limit": 5}, True),
+        ({"method": "median"}, False),
+        ({"calibration": "fit"}, False),
+        ({"future": True, "cover": "90%"}, False),
+        ({"job": "45min"}, False),
+        ({"backup": 2}, False),
+    ],
+)
+def test_only_plain_cover_is_set_against_kmeans(options, plain):
+    assert kmeans_could_answer(Scenario.of("a.csv", {"radius": "8min", **options})) == plain

@@ -111,12 +111,12 @@ def grouping(by: str | None, rows: Rows) -> str | None:
 
 def group_names(moments: Moments, part: str, file: str) -> pa.Array:
     """Each row's hour, weekday, month or year; blank where it is not known."""
-    months = moments.start.astype("datetime64[M]").astype(np.int64)
+    month, since_1970 = moments.month, moments.start.astype("datetime64[Y]").view(np.int64)
     labels, codes = {
         "hour": ([f"{hour:02}" for hour in range(24)], moments.hour),
         "weekday": (WEEKDAYS, moments.weekday),
-        "month": (MONTHS, np.where(moments.dated & (moments.days <= 31), months % 12, -1)),
-        "year": (range(1900, 2101), np.where(moments.dated, months // 12 + 70, -1)),
+        "month": (MONTHS, np.where(month < 0, -1, month % 12)),
+        "year": (range(1900, 2101), np.where(moments.dated, since_1970 + 70, -1)),
     }[part]
     if (codes < 0).all():
         lack = _NO_CLOCK if part == "hour" else _NO_DAYS.replace("day", part)

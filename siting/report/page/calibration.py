@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from siting.calibration.calibrate import Fitted
-from siting.calibration.effects import CELL_CALLS, Cells
+from siting.calibration.effects import CELL_CALLS, AreaEffect
 from siting.report.map.data import surroundings
 from siting.report.map.dots import Dots, dots_data, public_cells
 from siting.report.map.site_figures import site_labels
@@ -86,7 +86,7 @@ def _tiles(fitted: Fitted) -> list[tuple[str, str, str]]:
 def _map_data(fitted: Fitted) -> dict[str, Any]:
     trial = fitted.trial
     for side_m in MAP_SIDES_M:
-        cells = Cells.of(trial.calls.lonlat, side_m)
+        cells = AreaEffect.of(trial.calls.lonlat, side_m)
         if np.mean(np.bincount(cells.codes)[cells.codes] >= 2 * CELL_CALLS) >= MAP_SHARE:
             break
     drawn = []

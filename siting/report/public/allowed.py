@@ -17,7 +17,7 @@ from siting.model.explanation import Dendrogram, Ellipse, Explanation, Round, Ve
 from siting.model.firmness import Firmness, Future, Stability
 from siting.model.fleet import Responses, Simulation
 from siting.model.insights import GroupFigures, Holdout, Insights, Judged, Stage, UnitStep
-from siting.model.measures import Metrics, Runs, Service
+from siting.model.measures import Metrics, Service, SimulatedRuns
 from siting.model.places import Accidents, Groups
 from siting.model.quantities import Quantity
 from siting.model.response_times import ResponseTimes
@@ -89,7 +89,7 @@ SHOWN_FIELDS: dict[type, tuple[str, ...]] = {
     Groups: ("title",),
     Quantity: ("value", "unit", "text"),
     Service: ("site", "travel", "credit", "times", "runs"),
-    Runs: ("calls_per_day", "replayed"),
+    SimulatedRuns: ("calls_per_day", "replayed"),
     ResponseTimes: ("curve", "travel", "factor"),
     ResponseCurve: ("travel", "shares", "minutes"),  # not its areas, where calls came from
     Metrics: ("unit", "mean", "median", "p90", "max", "covered", "unreachable"),

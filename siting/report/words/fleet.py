@@ -3,7 +3,7 @@
 import numpy as np
 
 from siting.model.fleet import Responses, Simulation
-from siting.model.measures import Runs
+from siting.model.measures import SimulatedRuns
 from siting.model.result import Measured, Result
 from siting.model.scenario import Scenario
 from siting.report.words.formats import (
@@ -83,14 +83,14 @@ def basis_notes(plan: Measured) -> list[str]:
     return [workload_note(plan.scenario, simulation), method_note(simulation)]
 
 
-def same_calls_note(basis: Scenario, runs: Runs | None) -> str:
+def same_calls_note(basis: Scenario, runs: SimulatedRuns | None) -> str:
     if runs is None:
         return ""
     how = "replayed as recorded" if runs.replayed else "drawn at random"
     return f"Every plan meets the same {calls_a_day(basis, runs.calls_per_day)}, {how}."
 
 
-def noise_note(runs: Runs) -> str:
+def noise_note(runs: SimulatedRuns) -> str:
     parts = "stretches of the period" if runs.replayed else "runs of random calls"
     return (
         f"The plans meet the same calls. How their difference varies between separate {parts} "

@@ -12,7 +12,7 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.model.fleet import Day, Responses, Simulation
-from siting.model.measures import Runs, Service
+from siting.model.measures import Service, SimulatedRuns
 from siting.model.places import Sites
 from siting.model.sampling import systematic_sample
 from siting.response.simulation.calls import Run
@@ -138,7 +138,7 @@ class Outcome:
         service = Service(site, mean(log.response_min, least), chance)
         return service, mean(log.wait_min, 0.0), mean(log.least_min, least)
 
-    def _runs(self, service: Service, groups: dict[str, Responses]) -> Runs:
+    def _runs(self, service: Service, groups: dict[str, Responses]) -> SimulatedRuns:
         log, simulator, calls = self.log, self.simulator, self.runs[0].calls
         weight, reached = log.weight * (log.site >= 0), (service.site >= 0) & (self.weight > 0)
         response_min = np.where(log.site >= 0, log.response_min, 0)
@@ -163,7 +163,7 @@ class Outcome:
                 response_min[rows], shares, weights=stands_for, method="inverted_cdf"
             )
             accident_mean = float(np.average(service.travel[reached], weights=self.weight[reached]))
-        return Runs(
+        return SimulatedRuns(
             digest.hexdigest()[:16],
             simulator.workload.calls_per_day,
             self.replayed,
