@@ -64,6 +64,12 @@ def just_below(limit: float) -> float:
     return float(np.nextafter(limit, -1) if limit < np.inf else limit)
 
 
+class StandIns(NamedTuple):
+    spots: Spots
+    weight: Floats
+    slack: float  # the most by which their mean travel exceeds the accidents'
+
+
 class Travel(Protocol):
     """Costs from sites to accidents in `unit`, delay included, infinite where there is no way."""
 
@@ -148,6 +154,10 @@ class Travel(Protocol):
         Anchors are accidents too.
         """
         return np.full(len(accidents), -1), np.full(len(accidents), np.inf)
+
+    def stand_ins(self, sites: Spots, accidents: Spots, weight: Floats) -> StandIns | None:
+        """Spots that stand for the accidents, as served from any choice of these sites."""
+        return None
 
     def road_edges(self, spots: Spots) -> Ints | None:
         """The edge of the road network that each spot joins, or -1 if it is too far from any."""

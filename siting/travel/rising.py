@@ -9,7 +9,7 @@ import numpy as np
 
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Accidents, Sites
-from siting.model.travel import RoadMap, Spots, Travel, largest_within
+from siting.model.travel import RoadMap, Spots, StandIns, Travel, largest_within
 
 if TYPE_CHECKING:
     import shapely
@@ -111,6 +111,10 @@ class StartAndStop(Rising):
         """The function is concave, so a further stretch adds no more than it takes alone."""
         anchor, gap = self.inner.gather(anchors, accidents)
         return anchor, driving_min(gap)
+
+    def stand_ins(self, sites: Spots, accidents: Spots, weight: Floats) -> StandIns | None:
+        found = self.inner.stand_ins(sites, accidents, weight)
+        return found and found._replace(slack=driving_min(np.array([found.slack]))[0])
 
 
 def driving_min(free_flow_min: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """The default road times: free flow, and the loss from starting and stopping."""
 
 import json
+from dataclasses import replace
+from itertools import combinations
 from math import sqrt
 
 import numpy as np
@@ -8,6 +10,10 @@ import pandas as pd
 import pytest
 
 import siting
+from siting.location.tuning import MedianTuning, Tuning
+from siting.model.places import Sites
+from siting.planning import least_travel
+from tests.builders import problem_of, study_of
 from tests.road_builders import accidents_at, degrees, osm_text, sites_at, travel_on, way
 
 ROAD = way((0, 0), (9000, 0))  # a kilometre a minute
@@ -99,3 +105,37 @@ def test_san_franciscos_median_drive_is_within_a_tenth_of_the_recorded_one(share
     plan = siting.evaluate(places, sites=folder / "stations.csv", roads=folder / "streets.zip")
     assert first.drive_min.median() == pytest.approx(2.4, abs=0.02)
     assert plan.result.metrics.median == pytest.approx(2.4, rel=0.1)
+
+
+@pytest.mark.parametrize("direction", ["to-accident", "to-site"])
+@pytest.mark.parametrize("calibration", [None, "none"])
+def test_stand_ins_never_travel_more_than_their_accidents(tmp_path, calibration, direction):
+    lines = range(0, 1201, 400)
+    rows = [way(*((x, y) for x in lines), oneway="yes" if y == 400 else None) for y in lines]
+    columns = [way(*((x, y) for y in lines), maxspeed=str(30 + x // 40)) for x in lines]
+    travel = travel_on(tmp_path, *rows, *columns, calibration=calibration, direction=direction)
+    rng = np.random.default_rng(0)
+    sites = sites_at(travel, [(0, 0), (400, 400), (130, 400), (800, 1010), (1250, 300)])
+    accidents, weight = accidents_at(travel, rng.uniform(-50, 1250, (3000, 2))), rng.random(3000)
+    found = travel.stand_ins(sites, accidents, weight)
+    assert len(found.spots) < 600 and found.weight.sum() == pytest.approx(weight.sum())
+    true, lower = travel.table(sites, accidents), travel.table(sites, found.spots) - found.slack
+    for plan in (list(of) for size in (1, 2, 3) for of in combinations(range(5), size)):
+        share = (found.weight @ lower[:, plan].min(1)) / (weight @ true[:, plan].min(1))
+        assert 0.95 < share <= 1
+
+
+def test_a_median_on_stand_ins_is_the_best_and_keeps_a_close_bound(tmp_path):
+    lines, rng = range(0, 2001, 500), np.random.default_rng(1)
+    streets = [[(x, y) for x in lines] for y in lines] + [[(x, y) for y in lines] for x in lines]
+    travel = travel_on(tmp_path, *(way(*street) for street in streets), calibration=None)
+    points, places = (degrees(rng.uniform(0, 2000, (count, 2))) for count in (4000, 9))
+    existing = replace(Sites.at(places[:1]), existing=np.ones(1, bool))
+    study = replace(study_of(points), existing=existing, candidates=Sites.at(places[1:]))
+    problem = problem_of(study, travel, method="median", units=3)
+    tuning = Tuning(median=MedianTuning(many_points=50, least_aggregation=2))
+    found = least_travel.solve(replace(problem, tuning=tuning)).optimality
+    table = travel.table(travel.locate_sites(Sites.at(places)), problem.spots)
+    best = min(table[:, [0, *plan]].min(1).sum() for plan in combinations(range(1, 9), 3))
+    assert found.value == pytest.approx(best)
+    assert 0.98 * best < found.bound < best and not found.proven

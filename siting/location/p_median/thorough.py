@@ -6,6 +6,7 @@ demand is aggregated and the error is taken off the bound. Both only ever lower 
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,7 +60,11 @@ class ThoroughMedian:
             fits = len(demand) <= points_that_fit(BYTES_PER_PAIR, BOUNDED_PAIR_WORK)
             metric = demand.travel.obeys_triangle_inequality
             size = max(tuning.many_points, tuning.sampled_per_unit * units)
-            if fits and metric and len(demand) > tuning.least_aggregation * size:
+            many = metric and len(demand) > tuning.least_aggregation * size
+            most = points_that_fit(BYTES_PER_AGGREGATED_PAIR, BOUNDED_PAIR_WORK)
+            if many and not self.objective[0] and (stand_ins := self._stand_ins(most)):
+                self._search(*stand_ins, per_point, budget, tuning.work / 4)
+            elif many and fits:
                 self._coarse_to_fine(size, per_point)
             elif fits or not metric:
                 self._search(demand, 0.0, per_point, budget, tuning.work)
@@ -68,6 +73,16 @@ class ThoroughMedian:
                 fewer, _, error = self.aggregation.aggregated(max(size, 2 * units), budget)
                 part = budget.part(1 - tuning.aside_share)
                 self._finish(self._search(fewer, error, per_point, part, tuning.work / 2).ranking)
+
+    def _stand_ins(self, most: int) -> tuple[Demand, float] | None:
+        """Points that give a close bound by themselves, and their error, if they are far fewer."""
+        demand, travel = self.demand, self.demand.travel
+        sites = np.vstack([self.sites, travel.locate_sites(demand.existing)])
+        found = travel.stand_ins(sites, demand.points, demand.weight)
+        if not found or len(found.spots) > min(most, len(demand) / self.tuning.least_aggregation):
+            return None
+        fewer = replace(demand.take(np.zeros(len(found.spots), int)), points=found.spots)
+        return fewer.reweighted(found.weight).measured_by(travel), found.slack * found.weight.sum()
 
     def _coarse_to_fine(self, size: int, per_point: float) -> None:
         """Steps on all the demand are dear, so an aggregate finds the plan and the multipliers."""

@@ -13,7 +13,7 @@ from siting.model.arrays import Floats, Ints
 from siting.model.network import RoadNetwork, Trait
 from siting.model.places import ROUNDING_M, Accidents, Sites
 from siting.model.quantities import Quantity
-from siting.model.travel import RoadMap, Spots, Travel
+from siting.model.travel import RoadMap, Spots, StandIns, Travel
 from siting.travel.roads.graph import NO_LIMIT, NOTHING, RoadGraph
 from siting.travel.roads.join import RoadFinder, position
 from siting.travel.roads.map import MOST_VERTICES, draw_roads
@@ -161,6 +161,25 @@ class RoadTravel(Travel):
         best = self._from_sites.reversed.nearest_sources(anchors, accidents * (1, 1, 0))[:, 0]
         gap = np.maximum((best >> BITS) - accidents[:, 2], 0) / TICKS_PER[self.unit]
         return np.where(best < NOTHING, best & WHO, -1), np.where(best < NOTHING, gap, np.inf)
+
+    def stand_ins(self, sites: Spots, accidents: Spots, weight: Floats) -> StandIns:
+        """Travel is concave along an edge with no site on it, so it does not rise when an accident
+        is shared between the edge's middle and its nearer end. The leg off the road is shared
+        likewise, between none and the longest there."""
+        stays = np.isin(accidents[:, 0], np.append(sites[sites[:, 1] % 1 > 0, 0], -1))
+        edge, share, leg = np.tile(accidents[~stays].T, 2)
+        rows, end = edge.astype(int), np.rint(share)
+        middle, inward = np.arange(len(edge)) < len(edge) / 2, 2 * abs(share - end)
+        knot = np.where(middle, self.junctions + rows, self.network.ends[rows, end.astype(int)])
+        part = np.tile(weight[~stays], 2) * np.where(middle, inward, 1 - inward)
+        far = np.ones((knot.max(initial=0) + 1, 3))
+        far[knot, :2] = np.column_stack([edge, np.where(middle, 0.5, end)])
+        np.maximum.at(far[:, 2], knot, leg)
+        off = leg / far[knot, 2]
+        shared = np.column_stack([np.bincount(knot, part * of, len(far)) for of in (off, 1 - off)])
+        spots = np.vstack([np.hstack([far, far * (1, 1, 0)]).reshape(-1, 3), accidents[stays]])
+        weight = np.append(shared, weight[stays])
+        return StandIns(spots[weight > 0], weight[weight > 0], 1 / TICKS_PER[self.unit])
 
     def road_edges(self, spots: Spots) -> Ints:
         return spots[:, 0].astype(int)
