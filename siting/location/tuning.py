@@ -351,7 +351,9 @@ class FleetTuning:
     hopeful: float = 0.95  # of its own post's gain, for a vehicle's move to be judged
     most_judged: int = 16  # posts for one vehicle
     least_pass_gain: float = 1e-4  # of the weight
-    shake_work: float = 2e9
+    # Past a local optimum, shakes and more posts gain hundredths of a point, so they get only this.
+    spare_work: float = 2e9
+    spare_work_per_point: float = 1e6  # few calls cannot tell such small gains from chance
     idle_shakes: int = 4
     swamped: float = 0.8  # a busy share past which cover says little about where to add
     finalists: int = 12  # layouts that are simulated

@@ -12,24 +12,24 @@ from typing import Any
 
 import numpy as np
 
-from siting.compiled import kernel
 from siting.geometry.hilbert import hilbert_order
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
 from siting.model.sampling import systematic_sample
+from siting.response import hypercube_kernels as kernels
+from siting.response.hypercube_kernels import LISTED_SITES, NO_WAY
 from siting.response.simulation.calls import Arrivals
 from siting.response.simulation.simulator import Simulator
 
-STEPS_IN_REACH, NO_WAY = 128, 4096  # a step is that part of the travel that is just in time
+STEPS_IN_REACH = 128  # a step is that part of the travel that is just in time
 FACTOR_STEP = 0.05  # a calibration's factors are rounded to this, in their logarithm
-LISTED_SITES = 32  # at 70% busy, about 1 call in 100 goes farther down its list
-NEGLIGIBLE = 3e-3  # a chance of getting so far down a list
 LOAD_POINTS = 2500  # loads need fewer points than cover does: they change slowly with position
 # Two sites are also tied through their neighbours. Against simulations of eight fleets, that adds
 # about 70% to the direct tie.
 INDIRECT_TIES = 1.7
 MOST_QUEUE_LOAD = 0.99  # so that a fleet which cannot keep up still has a figure to improve on
 FIRST_ITERATIONS, LATER_ITERATIONS = 20, 3
+CALL_ENTRIES = 30_000  # what the Python around an iteration costs
 
 
 class Hypercube:
@@ -91,7 +91,8 @@ class Hypercube:
         A slow journey gets no second try, so a site gains only where its own chance is better.
         """
         self.entries += len(steps) // 2
-        return _gain(missed, self.weight, steps, self.chance, self.level[int(known)])
+        level = self.level[int(known)]
+        return kernels.weight_reached(missed, self.weight, steps, self.chance, level)
 
     def fleet(self, steps: Ints, known: Any, vehicles: Ints) -> Fleet:
         listed = np.where(vehicles[:, None] > 0, steps, NO_WAY).T
@@ -104,9 +105,8 @@ class Hypercube:
         ties = np.zeros((len(self.rates), len(steps), len(steps)))
         farther = np.array([self._mean_minutes(own) for own in steps])
         known = np.array(known, np.int64)
-        return Fleet(self, vehicles, known, farther, *lists, offered, ties).settled(
-            FIRST_ITERATIONS
-        )
+        fleet = Fleet(self, vehicles, known, farther, *lists, offered, ties)
+        return fleet.settled(FIRST_ITERATIONS)
 
     def _mean_minutes(self, steps: Ints) -> float:
         own = steps[self.load_points]
@@ -151,7 +151,7 @@ class Fleet:
             return replace(self, vehicles=vehicles)
         spare = int(self.site.shape[1] < min(LISTED_SITES, np.count_nonzero(vehicles)))
         sites, step = (np.empty((len(steps), self.site.shape[1] + spare), np.uint16) for _ in "ab")
-        _relist(self.site, self.step, self.vehicles, site, steps, sites, step)
+        kernels.relist(self.site, self.step, self.vehicles, site, steps, sites, step)
         self.cube.entries += sites.size // 2
         return replace(self, vehicles=vehicles, site=sites, step=step)
 
@@ -160,10 +160,13 @@ class Fleet:
         cube, vehicles = self.cube, self.vehicles
         offered, ties, staffed = self.offered.copy(), self.ties.copy(), vehicles > 0
         for level, rate in enumerate(cube.rates):
+            calls = cube.load_points, rate * cube.call_share, cube.job_min, cube.minutes
             for _ in range(iterations):
                 carried, overflow = np.zeros(len(vehicles)), np.zeros(ties.shape[1:])
-                self._sweep(offered[level], ties[level], rate * cube.call_share, carried, overflow)
-                full = _each_full(vehicles, offered[level], np.empty(len(vehicles)))
+                fleet = self._arrays(offered[level], ties[level], self._none_free(offered[level]))
+                cube.entries += kernels.carry(*calls, carried, overflow, *fleet)
+                cube.entries += 4 * overflow.size + CALL_ENTRIES
+                full = _full(vehicles, offered[level])
                 load = np.minimum(carried / np.maximum(1 - full, 1e-9), 50 * vehicles)
                 offered[level] = np.where(staffed, load + 1e-9, offered[level])
                 ties[level] = _ties(vehicles, offered[level], overflow / (carried + 1e-12))
@@ -173,19 +176,18 @@ class Fleet:
     def chance(self) -> Floats:
         """Of each point's call being reached in time."""
         cube, total, chance = self.cube, self.vehicles.sum(), np.zeros(len(self.cube.weight))
-        job_min = cube.call_share @ cube.job_min + self.vehicles @ self.mean_min / max(total, 1)
+        count = max(total, 1)
+        job_min = cube.call_share @ cube.job_min + self.vehicles @ self.mean_min / count
         for level, (rate, share) in enumerate(zip(cube.rates, cube.rate_shares, strict=True)):
             # Erlang's loss system becomes his delay system by adding the states with a queue.
-            load = _queue_ratio(
-                rate * job_min / max(total, 1), job_min / max(total, 1) / cube.peak_min
-            )
+            load = _queue_ratio(rate * job_min / count, job_min / count / cube.peak_min)
             none_free = self._none_free(self.offered[level])
             queueing, drain = none_free * load / (1 - load), total / job_min * (1 - load)
             spare_min = (cube.radius - cube.minutes).clip(0)
             after_wait = (none_free + queueing) * cube.chance * -np.expm1(-drain * spare_min)
             own = np.zeros_like(chance)
             fleet = self._arrays(self.offered[level], self.ties[level], none_free)
-            cube.entries += _in_time(cube.chance, after_wait / max(total, 1), own, *fleet)
+            cube.entries += kernels.add_in_time(cube.chance, after_wait / count, own, *fleet)
             chance += own * (share / (1 + queueing))
         return chance
 
@@ -200,7 +202,7 @@ class Fleet:
     @property
     def carried(self) -> Floats:
         """Each site's vehicles that are out, on average over the calls."""
-        loads = [of * (1 - _each_full(self.vehicles, of, 0 * of)) for of in self.offered]
+        loads = [of * (1 - _full(self.vehicles, of)) for of in self.offered]
         return self.cube.rate_shares @ np.array(loads)
 
     def _arrays(self, offered: Floats, ties: Floats, none_free: float) -> Any:
@@ -209,19 +211,13 @@ class Fleet:
 
     def _none_free(self, offered: Floats) -> float:
         """Erlang's loss for the whole fleet, at the load that its sites carry between them."""
-        total = self.vehicles.sum(keepdims=True)
-        carried = min(
-            offered @ (1 - _each_full(self.vehicles, offered, 0 * offered)), 0.99 * total[0]
-        )
-        return _loss_when_carrying(int(total[0]), float(carried))
+        total, carried = int(self.vehicles.sum()), offered @ (1 - _full(self.vehicles, offered))
+        return kernels.loss_when_carrying(total, min(float(carried), MOST_QUEUE_LOAD * total))
 
-    def _sweep(
-        self, offered: Floats, ties: Floats, rate: Floats, carried: Floats, overflow: Floats
-    ) -> None:
-        cube = self.cube
-        fleet = self._arrays(offered, ties, self._none_free(offered))
-        calls = cube.load_points, rate, cube.job_min, cube.minutes
-        cube.entries += _carry(*calls, carried, overflow, *fleet) + 4 * ties.size + 30_000
+
+def _full(vehicles: Ints, offered: Floats) -> Floats:
+    """The chance that each site has no vehicle free."""
+    return kernels.each_full(vehicles, offered, np.empty(len(vehicles)))
 
 
 def _queue_ratio(load: float, ending: float) -> float:
@@ -261,137 +257,8 @@ def _ties(vehicles: Ints, offered: Floats, overflow: Floats) -> Floats:
 
     Each pair's covariance is that of two sites alone, to first order in their overflow.
     """
-    full = _each_full(vehicles, offered, np.empty(len(vehicles))).clip(1e-9, 1 - 1e-9)
+    full = _full(vehicles, offered).clip(1e-9, 1 - 1e-9)
     count = np.maximum(vehicles, 1)
     elasticity, pace = np.maximum(count - offered * (1 - full), 1e-3), count / (1 - full)
     ties = overflow * np.outer((1 - full) / full, pace * elasticity) / np.add.outer(pace, pace)
     return (ties + ties.T) * (INDIRECT_TIES / elasticity)
-
-
-@kernel
-def _erlang_loss(vehicles: int, offered: float) -> float:
-    full = 1.0
-    for count in range(1, vehicles + 1):
-        full = offered * full / (count + offered * full)
-    return full
-
-
-@kernel
-def _each_full(vehicles: Ints, offered: Floats, full: Floats) -> Floats:
-    for site in range(len(vehicles)):
-        full[site] = _erlang_loss(vehicles[site], offered[site])
-    return full
-
-
-@kernel
-def _loss_when_carrying(vehicles: int, carried: float) -> float:
-    full = 0.0
-    for _ in range(30):
-        full = _erlang_loss(vehicles, carried / (1 - full))
-    return full
-
-
-@kernel
-def _walk(
-    site: Ints, step: Ints, point: int, last_step: int, vehicles: Ints, offered: Floats,
-    ties: Floats, none_free: float, total: int, ranks: Ints, answers: Floats,
-) -> tuple[int, float]:  # fmt: skip
-    """Down one point's list: the `ranks` of its sites, and the chance that each `answers`.
-
-    Gives their number, and the chance that the call goes to a site beyond them.
-    """
-    count, passed, reach = 0, 0, 1.0
-    for rank in range(site.shape[1]):
-        if step[point, rank] > last_step or reach < NEGLIGIBLE:
-            break
-        own = site[point, rank]
-        if vehicles[own]:
-            tied = 1.0
-            for earlier in range(count):
-                tied += ties[site[point, ranks[earlier]], own]
-            full = _erlang_loss(vehicles[own], offered[own] * tied)
-            ranks[count], answers[count] = rank, reach * (1 - full)
-            count, passed, reach = count + 1, passed + vehicles[own], reach * full
-    if count and (passed == total or reach < none_free):
-        for at in range(count):
-            answers[at] *= (1 - none_free) / (1 - reach)
-        reach = none_free
-    return count, reach - none_free
-
-
-@kernel
-def _carry(
-    points: Ints, rate: Floats, job_min: Floats, minutes: Floats, carried: Floats, overflow: Floats,
-    site: Ints, step: Ints, level: Ints, vehicles: Ints, known: Ints, offered: Floats, ties: Floats,
-    none_free: float,
-) -> int:  # fmt: skip
-    ranks, answers = np.empty(site.shape[1], np.int64), np.empty(site.shape[1])
-    entries, total = 0, vehicles.sum()
-    for at in range(len(points)):
-        point = points[at]
-        count, beyond = _walk(
-            site, step, point, NO_WAY - 1, vehicles, offered, ties, none_free, total, ranks, answers
-        )
-        entries += count * (count + 4)
-        for each in range(count):
-            own, way = site[point, ranks[each]], step[point, ranks[each]]
-            load = rate[at] * (answers[each] + beyond / count)
-            load *= job_min[at] + minutes[level[known[own], point], way]
-            carried[own] += load
-            for earlier in range(each):
-                overflow[site[point, ranks[earlier]], own] += load
-    return entries
-
-
-@kernel
-def _in_time(
-    chance: Floats, after_wait: Floats, in_time: Floats,
-    site: Ints, step: Ints, level: Ints, vehicles: Ints, known: Ints, offered: Floats, ties: Floats,
-    none_free: float,
-) -> int:  # fmt: skip
-    ranks, answers = np.empty(site.shape[1], np.int64), np.empty(site.shape[1])
-    entries, total, last_step = 0, vehicles.sum(), NO_WAY - 1
-    may_pass_all = none_free > NEGLIGIBLE and total <= 2 * LISTED_SITES
-    while not may_pass_all and last_step and chance[0, last_step] < NEGLIGIBLE:
-        last_step -= 1  # sites that are too far then change nothing
-    for point in range(len(site)):
-        count, _ = _walk(
-            site, step, point, last_step, vehicles, offered, ties, none_free, total, ranks, answers
-        )
-        entries += 4 + count * (count + 8) // 2
-        for each in range(count):
-            own, way = site[point, ranks[each]], step[point, ranks[each]]
-            kind = level[known[own], point]
-            in_time[point] += answers[each] * chance[kind, way]
-            in_time[point] += vehicles[own] * after_wait[kind, way]
-    return entries
-
-
-@kernel
-def _relist(
-    site: Ints, step: Ints, vehicles: Ints, new: int, steps: Ints, to_site: Ints, to_step: Ints
-) -> None:
-    """Put a site in each list, and drop those with no vehicle."""
-    width = to_site.shape[1]
-    for point in range(len(site)):
-        count, placed = 0, False
-        for rank in range(site.shape[1]):
-            if step[point, rank] == NO_WAY:
-                break
-            if not placed and steps[point] < step[point, rank] and count < width:
-                to_site[point, count], to_step[point, count] = new, steps[point]
-                count, placed = count + 1, True
-            if vehicles[site[point, rank]] and count < width:
-                to_site[point, count], to_step[point, count] = site[point, rank], step[point, rank]
-                count += 1
-        for rank in range(count, width):
-            to_site[point, rank], to_step[point, rank] = new, NO_WAY if placed else steps[point]
-            placed = True
-
-
-@kernel
-def _gain(missed: Floats, weight: Floats, steps: Ints, chance: Floats, level: Ints) -> float:
-    gain = 0.0
-    for point in range(len(steps)):
-        gain += max(missed[point] - weight[point] * (1 - chance[level[point], steps[point]]), 0.0)
-    return gain

@@ -37,6 +37,7 @@ class FleetSearch:
         self.cube, self.space, self.most_moved = cube, space, most_moved
         self.budget, self.tuning, self.demand = budget, tuning, demand.take(cube.rows)
         self.seen: dict[frozenset[tuple[Post, int]], float] = {}  # layouts, and their cover
+        self._spare_work = min(tuning.spare_work, tuning.spare_work_per_point * len(cube.rows))
         self._kept: dict[bytes, Post] = {}
         self.existing = self._posts(demand.existing, None)
         places = space.places(joinable)
@@ -98,7 +99,7 @@ class FleetSearch:
         began, random, tuning = self.work, self.budget.random, self.tuning
         best = self._descended(layout, began, work)
         idle = 0
-        while idle < tuning.idle_shakes and self._has_left(began, tuning.shake_work):
+        while idle < tuning.idle_shakes and self._has_left(began, self._spare_work):
             shaken, promising = best, self._promising(best, tuning.few_places)
             for _ in range(2):
                 if movable := self._movable(shaken):
@@ -127,7 +128,8 @@ class FleetSearch:
                     layout = self._moved(layout, posts[at], promising, breadth, passes)
             passes += 1
             if layout.covered < before + tuning.least_pass_gain:
-                if self._every is None and layout.size > tuning.few_vehicles:
+                few = layout.size <= tuning.few_vehicles
+                if not (self._has_left(began, self._spare_work) if few else self._every):
                     break
                 breadth *= 4
         return self._noted(self.layout(layout.vehicles))
@@ -151,7 +153,8 @@ class FleetSearch:
         least = self.cube.gain(missed, post.steps, post.known) * tuning.hopeful ** (breadth - 0.5)
         best, short = layout, (own for own in self.today if lifted.vehicles[own] < own.today)
         for other in self._ranked(lifted, {*posts, *short} - {post})[:breadth]:
-            if self.cube.gain(missed, other.steps, other.known) >= least:
+            known = self.seen.get(frozenset((lifted.vehicles + Counter([other])).items()), 1)
+            if known > best.covered and self.cube.gain(missed, other.steps, other.known) >= least:
                 trial = self._noted(lifted.with_one_at(other).settled())
                 best = trial if trial.covered > best.covered + LEAST_GAIN else best
         return best if best is layout else best.settled()

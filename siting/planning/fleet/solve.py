@@ -164,7 +164,9 @@ def _start(placing: Placing, size: int, *others: Layout) -> Layout:
     shares = (mean_busy + busier * (1 - mean_busy) for busier in tuning.busier_starts)
     rough = {busy: mexclp(busy, tuning.rough_work) for busy in shares}
     suited = max(rough, key=lambda busy: trial(rough[busy]))
-    return max([mexclp(suited, tuning.start_work), rough[suited], *others], key=trial)
+    small = size <= tuning.few_vehicles and problem.space.size <= tuning.few_places
+    longer = [] if small else [mexclp(suited, tuning.start_work)]  # a rough one is then as good
+    return max([*longer, rough[suited], *others], key=trial)
 
 
 def _best(placing: Placing, start: Layout, work: float) -> Layout:
