@@ -46,17 +46,13 @@ def read_accidents(reader: Reader, area: Any) -> AccidentFiles:
     _refuse_copies(reader)
     if not main.ledger.kept.any():
         raise nothing_left(main.ledger)
-    rows = skip_stray_accidents(main, np.flatnonzero(main.ledger.kept), reader)
-    accidents, rows = _assemble(main, rows, reader)
-    accidents = replace(accidents, subsets=_subsets(main, rows, reader, strict=True))
+    accidents, rows = _assemble(main, np.flatnonzero(main.ledger.kept), reader)
     for text, subset in accidents.subsets.items():
         if not accidents.weight[subset].any():
             raise InputError(f"--also: no accident that is used, and counts, has {text}.")
     parts, held_out = [(main, rows)], None
     if later is not None:
-        later_rows = skip_stray_accidents(later, later_rows, reader, accidents.lonlat)
-        held_out, later_rows = _assemble(later, later_rows, reader)
-        held_out = replace(held_out, subsets=_subsets(later, later_rows, reader, strict=False))
+        held_out, later_rows = _assemble(later, later_rows, reader, accidents.lonlat)
         parts.append((later, later_rows))
         if later is not main and (left_out := later.ledger.summary()):
             first = later.ledger.where(later.ledger.kept.argmin())
@@ -121,9 +117,12 @@ def _refuse_copies(reader: Reader) -> None:
             seen[content] = file.name
 
 
-def _assemble(part: Screened, rows: Ints, reader: Reader) -> tuple[Accidents, Ints]:
-    """These rows as accidents, and the row that stands for each."""
+def _assemble(
+    part: Screened, rows: Ints, reader: Reader, beside: Floats | None = None
+) -> tuple[Accidents, Ints]:
+    """These rows as accidents, and the row for each. Held-out ones come `beside` the planned."""
     scenario, ledger = reader.scenario, part.ledger
+    rows = skip_stray_accidents(part, rows, reader, beside)
 
     def amounts(rule: Any, option: str) -> Floats:
         return np.concatenate([read_weights(own, rule, option) for own in ledger.by_file(rows)])
@@ -149,7 +148,8 @@ def _assemble(part: Screened, rows: Ints, reader: Reader) -> tuple[Accidents, In
     if part.response_min is not None:
         came = read_responders(ledger.by_file(rows), scenario.responder)
         accidents = replace(accidents, response_min=part.response_min[rows], responder=came)
-    return replace(accidents, job_min=_jobs(ledger, rows, reader)), rows
+    job_min, subsets = _jobs(ledger, rows, reader), _subsets(part, rows, reader, beside is None)
+    return replace(accidents, job_min=job_min, subsets=subsets), rows
 
 
 def _subsets(part: Screened, rows: Ints, reader: Reader, strict: bool) -> dict[str, Bools]:
