@@ -20,7 +20,7 @@ from benchmarks.browser import chromium, drag_ms, open_page, opening_ms
 from benchmarks.harness import DATA, SCRATCH, header, row
 from siting.geometry.surfaces import Sphere
 from siting.model.places import Accidents
-from siting.report.page.plan import render_page
+from siting.report.page.plan import plan_page
 from siting.response.metrics import serve
 from siting.travel.straight import StraightLine
 
@@ -87,7 +87,7 @@ def main(names):
             result, path = CASES[name](), SCRATCH / "report.html"
             _ = result.sweep, result.kmeans_need  # the plan's work, not the page's
             started = time.perf_counter()
-            path.write_text(render_page(result), encoding="utf-8")
+            path.write_text(plan_page(result).html, encoding="utf-8")
             making = time.perf_counter() - started
             page, usable = open_page(browser, path)
             moves = drag_ms(page) or opening_ms(page)

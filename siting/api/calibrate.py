@@ -22,7 +22,6 @@ from siting.planning.methods import check_calibrating
 from siting.planning.travel_models import modelled_travel, travel_for
 from siting.report.files.calibration import save_calibration
 from siting.report.files.workbook import data_frames
-from siting.report.page.calibration import calibration_panels, calibration_tables
 from siting.report.words.calibration import summary
 from siting.report.words.naming import typed_option
 
@@ -87,7 +86,9 @@ class Fit:
     @cached_property
     def tables(self) -> dict[str, pandas.DataFrame]:
         """The report's tables, by the names of their sheets in `tables.xlsx`."""
-        return data_frames(calibration_tables(calibration_panels(self.fitted)))
+        from siting.report.page.calibration import calibration_page
+
+        return data_frames(calibration_page(self.fitted).tables)
 
     @naming_keywords
     def save(self, folder: str | PathLike[str] | None = None) -> Path:
@@ -96,3 +97,8 @@ class Fit:
 
     def __repr__(self) -> str:
         return self.summary
+
+    def _repr_html_(self) -> str:
+        from siting.report.page.calibration import calibration_page
+
+        return calibration_page(self.fitted).in_notebook(repr(self))

@@ -27,7 +27,7 @@ from siting.report.files.comparison import comparison_record, save_comparison
 from siting.report.files.plan import input_paths
 from siting.report.files.workbook import data_frames
 from siting.report.public.summary import public_comparison_summary
-from siting.report.words.comparison import comparison_summary
+from siting.report.words.comparison_summary import comparison_summary
 from siting.report.words.naming import compare_command
 
 if TYPE_CHECKING:
@@ -119,6 +119,11 @@ class Comparison:
 
     def __repr__(self) -> str:
         return public_comparison_summary(self.result) if self.result.basis.public else self.summary
+
+    def _repr_html_(self) -> str:
+        from siting.report.page.comparison import comparison_page
+
+        return comparison_page(self.result).in_notebook(repr(self))
 
 
 def _listed(sources: Any) -> list[Any]:

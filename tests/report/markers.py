@@ -240,6 +240,7 @@ def leaks(page):
     written = np.array(re.findall(r"\d+\.\d{3,}", prose), float)
     found += [n for n in written.tolist() if np.abs(np.abs(POSITIONS) - n).min() < 1.2e-5]
     pairs = np.vstack([np.empty((0, 2)), *(part for part in parts if not isinstance(part, str))])
+    pairs = pairs[np.isfinite(pairs).all(axis=1)]  # NaN stands for a figure that is not shown
     pairs = np.vstack([pairs, pairs[:, ::-1]])
     exact = KDTree(POSITIONS).query(pairs, p=np.inf)[0] < 1.2e-5
     near_the_lone_one = np.abs(pairs - LONE).max(axis=1) < 0.03
@@ -269,6 +270,7 @@ def _neighbours(numbers):
 def unpacked(packed):
     if "floats" in packed:
         return np.frombuffer(b64decode(packed["floats"]), "<f8")
-    digits = np.frombuffer(b64decode(packed["bytes"]), np.uint8)
-    digits = digits.reshape(packed["length"], len(digits) // max(packed["length"], 1))
-    return (digits @ 256.0 ** np.arange(digits.shape[1]) + packed["least"]) / packed["scale"]
+    stream = np.unpackbits(np.frombuffer(b64decode(packed["bytes"]), np.uint8), bitorder="little")
+    length, bits = packed["length"], packed["bits"]
+    digits = stream[: length * bits].reshape(length, bits)
+    return (digits @ 2.0 ** np.arange(bits) + packed["least"]) / packed["scale"]

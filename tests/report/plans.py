@@ -10,9 +10,14 @@ from siting.model.places import Sites
 from siting.model.result import Choice, Result
 from siting.model.scenario import Scenario
 from siting.model.travel import Geometry
+from siting.report.page.plan import plan_page
 from siting.response.metrics import serve, summarise
 from siting.travel.straight import StraightLine
 from tests.builders import study_of
+
+
+def page_of(result):
+    return plan_page(result).html
 
 
 def scatter(count, middle=(-2.2, 53.5), spread_deg=0.1, seed=0):

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import shapely
-from shapely.geometry import shape
 
 from siting.report.map.areas import service_areas
 from tests.builders import haversine_m
@@ -11,7 +10,7 @@ from tests.report.plans import measured, scatter
 def holders(result):
     """For each accident, which areas hold it."""
     points = shapely.points(result.accidents.lonlat)
-    shapes = [shape(area) if area else shapely.Polygon() for area in service_areas(result)]
+    shapes = [area or shapely.Polygon() for area in service_areas(result)]
     assert all(area.is_valid for area in shapes)
     assert all(np.abs(shapely.get_coordinates(a)).max(initial=0) <= 180 for a in shapes)
     return np.column_stack([shapely.intersects(area, points) for area in shapes])
@@ -78,7 +77,7 @@ def test_an_area_by_table_may_hold_most_of_the_earth(units):
 
 def test_the_second_of_two_sites_in_one_place_has_no_area():
     first, second = service_areas(measured([(1, 1)], [(1, 1), (1, 1)]))
-    assert shape(first).contains(shapely.Point(1, 1))
+    assert first.contains(shapely.Point(1, 1))
     assert second is None
 
 

@@ -13,12 +13,12 @@ import pytest
 import shapely
 
 import siting
-from siting.model.result import KMeansNeed, Optimality
-from siting.report.page.plan import render_page
+from siting.model.result import KMeansNeed, Optimality, SweepRow
 from siting.report.words.board import for_a_board
 from siting.report.words.figures import MINUS, change, figure
 from siting.report.words.summary import summary
 from tests.measured import measured
+from tests.report.plans import page_of
 
 KM = 1 / 111.19508  # degrees along the equator
 ROW = [(10 + km * KM, 0) for km in (0, 1, 2, 9)]
@@ -67,7 +67,7 @@ def test_units_that_already_meet_the_target_are_the_headline():
         "The 1 existing ward already meets the target of 70%: "
         "it reaches 75.0% of 4 accidents within 3 km.\n\n"
     )
-    assert "k-means" not in summary(today) + shown_text(render_page(today))
+    assert "k-means" not in summary(today) + shown_text(page_of(today))
     more = measured(ROW, ROW[3:], existing=ROW[:1], units=1, **asked)
     assert "of 70%. With 1 more, they reach all 4 accidents" in summary(more)
     assert "already" not in summary(
@@ -80,7 +80,7 @@ def test_full_units_are_not_out_of_reach():
     assert "reach it are full: 1 accident (id 3). It needs more room (--c" in summary(result)
     assert "Out of reach of this plan's units: 1 accident (id 4)." in summary(result)
     assert "larger radius" not in summary(result)
-    assert "are full: 1 accident. It needs more room, or" in shown_text(render_page(result))
+    assert "are full: 1 accident. It needs more room, or" in shown_text(page_of(result))
 
 
 def test_no_radius_is_offered_for_an_accident_off_the_roads():
@@ -122,17 +122,24 @@ def test_a_shown_change_is_the_difference_of_the_shown_figures(name, unit, most)
 
 def test_each_figure_of_a_plan_with_a_holdout_says_which_accidents_it_is_of():
     result = measured(ROW, ROW[:1], held_out=ROW[2:], units=1, radius="3km", title="Our <plan>")
-    html = render_page(replace(result, optimality=Optimality("covered", 0.75)))
+    html = page_of(replace(result, optimality=Optimality("covered", 0.75)))
     assert "<h1>Our &lt;plan&gt;</h1>" in html
     assert "reaches 50.0% of 2 accidents kept back as a test" in html
-    assert "On the other 4, the planning accidents, the plan reaches 75.0% within 3 km." in html
+    assert "On the other 4, the planning accidents, the plan reaches 75.0% within 3\xa0km." in html
     assert "<caption>On the 4 planning accidents" in html
 
 
 def test_the_default_run_says_what_it_is_and_which_rule_chose_the_number():
     plan = siting.plan(DATA / "accidents.geojson", noun="ambulance", max_units=8)
-    html = render_page(plan.result)
+    html = page_of(plan.result)
     assert "a first look, by k-means: each ambulance stands" in plan.summary
     assert "a first look, by k-means" in html.partition("</header>")[0]
     assert f">Elbow rule: {len(plan.sites)}</text>" in html
     assert unfit_words(html) == []
+
+
+def test_travel_under_a_capacity_is_not_called_that_to_the_nearest_unit():
+    result = measured(ROW, ROW[:2], capacity=2, units=2)
+    tried = [SweepRow(result.sites.take(slice(count)), 1, result.metrics) for count in (1, 2)]
+    html = page_of(replace(result, sweep=tuple(tried)))
+    assert "Distance to the serving unit" in html and "to the nearest unit" not in html

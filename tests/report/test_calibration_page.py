@@ -50,6 +50,9 @@ def test_the_page_draws_its_map_and_keeps_text_as_text(table, tmp_path, open_pag
     assert MARKUP in page.locator("#groups").inner_text()
     assert page.locator("img[src=x]").count() == 0
 
+    assert "Inputs: ." not in page.inner_text("#basis")
+    assert "Siting calibration" in fit._repr_html_() and MARKUP not in fit._repr_html_()
+
     latest = table.tail(400)
     by_group = fit.tables["Test by group"].set_index("Side")["Within 7 min, recorded"]
     assert dict(by_group) == pytest.approx(dict((latest.took <= 7).groupby(latest.side).mean()))

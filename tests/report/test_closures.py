@@ -8,11 +8,11 @@ import pytest
 
 import siting
 from siting.report.page.comparison import comparison_page
-from siting.report.page.plan import render_page
 from siting.report.words.assumed import assumptions
 from tests.builders import haversine_m
 from tests.calibrated_town import Town, lonlat
 from tests.report.browsing import written_on_the_map
+from tests.report.plans import page_of
 
 TOWN = Town(accidents=600, stations=30)
 STATIONS = TOWN.stations.assign(name=[f"Hall {row:02}" for row in range(30)])
@@ -90,6 +90,6 @@ def test_in_a_crowd_of_stations_those_that_close_are_seen_and_named(open_page):
     town = Town(accidents=300, stations=100)
     stations = town.stations.assign(name=[f"Hall {row:02}" for row in range(100)])
     plan = siting.plan(town.accidents, existing=stations, close=2, method="median", tiles="none")
-    page = open_page(render_page(plan.result), viewport={"width": 1000, "height": 700})
+    page = open_page(page_of(plan.result), viewport={"width": 1000, "height": 700})
     assert {*named(" ".join(written_on_the_map(page)))} == {*plan.result.closed.names}
     assert page.locator(".site[data-room=none]").count() == 98

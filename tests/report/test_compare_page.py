@@ -30,7 +30,7 @@ def test_the_page_shows_each_plan_and_switches_between_them(open_page):
     page = open_page(page_of())
     assert page.inner_text("h1") == (
         "The 3 plans reach between 30.0% (Today, 1 unit) and 100% (Both, 2 units) of 100 accidents "
-        "within 2 km."
+        "within 2\N{NO-BREAK SPACE}km."
     )
     rows = page.locator("#figures tbody tr")
     assert rows.locator("th").all_inner_texts() == ["Today", AWKWARD, "Both"]
@@ -75,3 +75,15 @@ def test_a_public_page_holds_cells_and_no_position(open_page):
         assert not re.search(r"53\.40123|53\.45678|2\.12345|1\.98765", html)
     drawn = open_page(html).evaluate("[...Siting.views[0].dots.lat]")
     assert np.abs(np.subtract.outer(drawn, POINTS[:, 1])).min() > 1e-5
+
+
+def test_a_notebook_shows_the_summary_and_the_whole_page(open_page):
+    plans = {AWKWARD: [EAST], "West": [WEST]}
+    plans = {name: siting.Plan(measured(POINTS, at, units=1)) for name, at in plans.items()}
+    comparison = siting.compare(plans)
+    page = open_page(f"{comparison._repr_html_()}<body data-ready>")
+    assert page.inner_text("pre") == comparison.summary and "\xa0" not in comparison.summary
+    report = page.frame_locator("iframe")
+    report.locator("body[data-ready]").wait_for()
+    assert report.locator("#figures tbody th").all_inner_texts() == [AWKWARD, "West"]
+    assert report.locator(".site").count() == 2

@@ -96,3 +96,12 @@ def test_every_plan_is_set_against_every_other():
     assert (lost["accidents"], lost["mean_change"]) == (38, pytest.approx(0.09 * DEGREE_M))
     assert len(comparison.tables["Who gains and who loses"]) == 6
     assert "every plan misses 28." in comparison_page(comparison.result).html
+
+
+def test_given_sites_are_not_said_to_be_chosen_for_the_accidents():
+    given = {
+        name: measured(POINTS, [at], held_out=POINTS[:9], units=1)
+        for name, at in (("S", SOUTH), ("N", NORTH))
+    }
+    html = comparison_page(compared(**given).result).html
+    assert "On 100 planning accidents" in html and "were chosen" not in html

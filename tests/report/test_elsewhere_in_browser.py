@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import siting
-from siting.report.page.plan import render_page
 from tests.calibrated_town import frame
 from tests.report.browsing import as_shown, shown
+from tests.report.plans import page_of
 
 CRASHES = geopandas.read_file("data/accidents.geojson")[::20]
 
@@ -16,7 +16,7 @@ CRASHES = geopandas.read_file("data/accidents.geojson")[::20]
 def test_choosing_a_runner_up_shows_the_plan_with_it(open_page, travel):
     options = travel | {"radius": "8km", "tiles": "none"}
     plan = siting.plan(CRASHES, units=2, stability=not travel, time_limit=0.2, **options)
-    page, best = open_page(render_page(plan.result)), plan.alternatives.iloc[0]
+    page, best = open_page(page_of(plan.result)), plan.alternatives.iloc[0]
     if not travel:
         assert {"Search areas", "Sites of resampled plans"} <= {
             line.strip() for line in page.inner_text(".legend").splitlines()
@@ -34,7 +34,7 @@ def test_choosing_a_runner_up_shows_the_plan_with_it(open_page, travel):
 def test_the_map_steps_through_the_stages(open_page):
     options = {"radius": "8km", "tiles": "none"}
     plan = siting.plan(CRASHES, stages=[1, 3], time_limit=0.2, **options)
-    page = open_page(render_page(plan.result))
+    page = open_page(page_of(plan.result))
     page.fill('[data-part="step"]', "0")
     first = siting.evaluate(CRASHES, frame(plan.result.sites.lonlat[:1]), **options)
     assert shown(page)["covered"] == as_shown(first.result)["covered"]

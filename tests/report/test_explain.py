@@ -5,10 +5,9 @@ import pytest
 
 from siting.model.scenario import Scenario
 from siting.planning.planner import make_plan
-from siting.report.page.plan import render_page
 from siting.report.page.sections import explain
 from tests.builders import haversine_m, study_of
-from tests.report.plans import scatter
+from tests.report.plans import page_of, scatter
 
 ACCIDENTS = scatter(600)
 
@@ -34,7 +33,7 @@ def run():
 
 
 def test_the_slider_shows_each_real_round(run, open_page):
-    page, rounds = open_page(render_page(run)), run.explanation.rounds
+    page, rounds = open_page(page_of(run)), run.explanation.rounds
     sides = [haversine_m(each.lonlat, ACCIDENTS).argmin(axis=1) for each in rounds]
     swap = next(at for at, each in enumerate(rounds) if each.swapped)
     for at in 1, 0, swap, len(rounds) - 1:
@@ -55,7 +54,7 @@ def test_the_slider_shows_each_real_round(run, open_page):
 
 
 def test_play_runs_pauses_ends_and_gives_the_plan_back(run, open_page):
-    page, last = open_page(render_page(run)), len(run.explanation.rounds) - 1
+    page, last = open_page(page_of(run)), len(run.explanation.rounds) - 1
     slider = page.get_by_label("Round", exact=True)
     page.clock.install(time=0)
     page.clock.pause_at(1)
@@ -89,7 +88,7 @@ def test_a_long_run_plays_fewer_rounds_but_keeps_its_ends_and_swaps(run, monkeyp
 
 def test_the_dendrogram_is_cut_into_the_plans_clusters(open_page):
     result = plan(method="complete", cut="30km")
-    page = open_page(render_page(result))
+    page = open_page(page_of(result))
     crossing = """(paths) => {
         const cut = document.querySelector(".dendrogram .guide").getPointAtLength(0).y;
         const legs = paths.flatMap((path) => {
@@ -109,7 +108,7 @@ def test_the_dendrogram_is_cut_into_the_plans_clusters(open_page):
 
 def test_ellipses_are_drawn_in_place_even_across_the_date_line(open_page):
     result = plan(scatter(300, middle=(180, -17)), method="em", units=2)
-    page = open_page(render_page(result))
+    page = open_page(page_of(result))
     page.evaluate("Siting.view.map.zoomOut(1, {animate: false})")
     opacity = """([lon, lat]) => {
         const { view } = Siting;
@@ -142,7 +141,7 @@ def test_a_public_page_keeps_its_explanation_and_holds_no_position(method, open_
     assert panel.data is None
     assert not re.search(r"\d\.\d{4}", re.sub(r"[\d.]+%", "", panel.html + panel.script))
     assert ">1</text>" not in panel.html.split(">Site</text>")[0].partition(">Accidents<")[2]
-    assert open_page(render_page(result)).get_by_role("heading", name=panel.title).is_visible()
+    assert open_page(page_of(result)).get_by_role("heading", name=panel.title).is_visible()
 
 
 @pytest.mark.parametrize("method", ["kmeans", "em", "centroid", "divisive"])

@@ -11,7 +11,6 @@ from siting.model.places import Sites
 from siting.model.result import SweepRow
 from siting.report.map.dots import dots_of
 from siting.report.map.frame import frame_data
-from siting.report.page.plan import render_page
 from tests.report.browsing import (
     download,
     pixels,
@@ -19,7 +18,7 @@ from tests.report.browsing import (
     without_markers,
     written_on_the_map,
 )
-from tests.report.plans import measured, scatter
+from tests.report.plans import measured, page_of, scatter
 
 ANYONE = {"Access-Control-Allow-Origin": "*"}
 INDEX = {"body": json.dumps({"tiles": ["https://tiles.test/{z}/{x}/{y}.pbf"]}), "headers": ANYONE}
@@ -46,7 +45,7 @@ def online(open_page, shared):
         reply = reply or {"path": shared / "tiles" / tile}
         tiles = {"https://tiles.test/**": reply | {"headers": ANYONE}}
         mocks = {"https://tiles.openfreemap.org/planet": INDEX} | tiles
-        return open_page(render_page(result), mocks, **SMALL)
+        return open_page(page_of(result), mocks, **SMALL)
 
     return open_
 
@@ -145,8 +144,8 @@ def test_a_name_neither_hides_missed_accidents_nor_is_needlessly_put_on_them(ope
     east = np.column_stack([np.linspace(-2.395, -2.36, 30), np.full(30, 53.5)])
     result = measured(np.concatenate([around, east, [(-2.5, 53.5)]]), [(-2.2, 53.5)], radius="1km")
     towns = replace(Sites.at([(-2.0, 53.5), (-2.4, 53.5)]), names=("Amid them", "Beside them"))
-    plain = pixels(without_markers(open_page(render_page(result))))
-    page = open_page(render_page(replace(result, study=replace(result.study, towns=towns))))
+    plain = pixels(without_markers(open_page(page_of(result))))
+    page = open_page(page_of(replace(result, study=replace(result.study, towns=towns))))
     named, crosses = pixels(without_markers(page)), (np.abs(plain - INK).max(axis=2) < 20)
     assert set(written_on_the_map(page)) == set(towns.names)
     assert crosses.sum() > 200
@@ -159,7 +158,7 @@ def test_a_name_neither_hides_missed_accidents_nor_is_needlessly_put_on_them(ope
 def test_a_national_map_frames_the_mainland_with_its_coasts(open_page):
     madrid, lisbon, tenerife = (-3.7, 40.4), (-9.1, 38.7), (-16.5, 28.3)
     accidents = np.concatenate([scatter(300, madrid, 1), [lisbon], scatter(9, tenerife)])
-    page = open_page(render_page(measured(accidents, [madrid, tenerife], tiles="none")))
+    page = open_page(page_of(measured(accidents, [madrid, tenerife], tiles="none")))
     assert page.locator(".site").count() == 1
     assert "not fitted to them: 9 accidents and 1 site" in page.locator(".legend").inner_text()
     page.get_by_label("Show them").check()
@@ -191,7 +190,7 @@ def test_two_large_parts_are_framed_together():
 
 
 def test_each_chart_downloads_as_an_image(open_page, plan):
-    page = open_page(render_page(plan))
+    page = open_page(page_of(plan))
     charts = page.locator("figure:has(svg.chart)")
     assert charts.count() == charts.get_by_text("Download image").count() > 0
     saved = download(page, charts.first.get_by_text("Download image"))
@@ -203,7 +202,7 @@ def test_each_chart_downloads_as_an_image(open_page, plan):
 
 
 def test_a_page_has_the_notices_of_the_code_in_it(plan):
-    html = render_page(plan)
+    html = page_of(plan)
     for name in "pbf", "@mapbox/vector-tile", "rbush", "fflate", "potpack", "color2k":
         assert re.search(rf"\n{name}\n\n.{{0,60}}Copyright", html, re.S)
-    assert "Volodymyr Agafonkin" in render_page(measured([(1, 1)], [(1, 1)], tiles="none"))
+    assert "Volodymyr Agafonkin" in page_of(measured([(1, 1)], [(1, 1)], tiles="none"))

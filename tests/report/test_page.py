@@ -15,11 +15,10 @@ from siting.report.map import dots as dots_module
 from siting.report.map import roads as map_roads
 from siting.report.map.dots import dots_of
 from siting.report.page.charts import ticks
-from siting.report.page.plan import render_page
 from tests import measured as with_insights
 from tests.builders import haversine_m
 from tests.report.markers import unpacked
-from tests.report.plans import measured, scatter
+from tests.report.plans import measured, page_of, scatter
 
 
 def block(html, id):
@@ -31,7 +30,7 @@ def text_of(html):
 
 
 def test_the_same_plan_gives_the_same_page():
-    first, second = (render_page(measured(scatter(50), scatter(2))) for _ in range(2))
+    first, second = (page_of(measured(scatter(50), scatter(2))) for _ in range(2))
     assert first == second
 
 
@@ -39,14 +38,14 @@ def test_no_unused_column_is_carried(tmp_path):
     path = tmp_path / "crashes.csv"
     rows = [f"{lon},{lat},Secret Person" for lon, lat in scatter(20)]
     path.write_text("\n".join(["lon,lat,victim", *rows]))
-    html = render_page(siting.plan(path, units=2).result)
+    html = page_of(siting.plan(path, units=2).result)
     assert "Secret" not in html
     assert "victim" not in html
 
 
 def test_a_weighted_share_just_short_is_never_shown_as_all():
     result = measured([(1, 1), (2, 1)], [(1, 1)], weight=[9996, 4], radius="1km")
-    text = text_of(render_page(result))
+    text = text_of(page_of(result))
     assert "99.96%" in text
     assert "100%" not in text
 
@@ -63,7 +62,7 @@ def test_a_cover_plan_shows_its_proof_its_rival_and_what_the_last_accidents_cost
         kmeans_need=KMeansNeed(12, more_than=True),
         sweep=sweep,
     )
-    text = text_of(render_page(result))
+    text = text_of(page_of(result))
     assert "at least 4 are needed" in text
     assert "more than 12 units" in text
     assert "90% with 2 units, 99% with 4 units and 100% with 5 units" in text
@@ -89,12 +88,12 @@ def test_too_many_positions_become_cells_that_keep_every_accident(monkeypatch):
     assert dots.total().sum() == 5000
     offsets = (dots.lonlat[dots.of_accident] - result.accidents.lonlat + 180) % 360 - 180
     assert (np.abs(offsets) <= np.array(dots.cell_deg) / 2 + 1e-9).all()
-    assert block(render_page(result), "what-if-data")["geometry"] is None
+    assert block(page_of(result), "what-if-data")["geometry"] is None
 
 
 def test_many_accidents_at_few_positions_can_still_be_edited(monkeypatch):
     monkeypatch.setattr(dots_module, "MOST_POSITIONS", 100)
-    html = render_page(measured(np.tile(scatter(80), (5, 1)), scatter(3)))
+    html = page_of(measured(np.tile(scatter(80), (5, 1)), scatter(3)))
     assert unpacked(block(html, "map-data")["dots"]["count"]).tolist() == [5] * 80
     assert block(html, "what-if-data")["geometry"]
 
@@ -116,7 +115,7 @@ class TestPublic:
         town = np.repeat(scatter(60, spread_deg=0.02).round(3), 5, axis=0) + nudge
         accidents = np.concatenate([town, [lone]])
         result = measured(accidents, accidents[[0, -1]], radius="50km", public=True)
-        return render_page(
+        return page_of(
             replace(
                 result,
                 study=replace(result.study, towns=replace(Sites.at([lone]), names=("Loneton",))),
@@ -149,7 +148,7 @@ class TestPublic:
         plan, steps = block(html, "map-data")["plan"], block(html, "what-if-data")["steps"]
         places = [(site["lon"], site["lat"]) for site in plan["sites"]]
         places += [
-            *plan["areas"][0]["coordinates"][0],
+            *np.column_stack([unpacked(plan["areas"][axis]) for axis in ("lon", "lat")]),
             *unpacked(steps[1]["lonlat"]).reshape(-1, 2),
         ]
         assert plan["roads"] is None
@@ -169,12 +168,12 @@ class TestPublic:
 )
 def test_the_opening_order_says_how_it_was_chosen(monkeypatch, limit, said):
     monkeypatch.setattr(opening, limit, 2)
-    assert said in text_of(render_page(with_insights.measured(scatter(30), scatter(3))))
+    assert said in text_of(page_of(with_insights.measured(scatter(30), scatter(3))))
 
 
 def test_the_top_of_the_page_claims_no_more_than_is_true(tmp_path):
     def top(result):
-        return text_of(render_page(result).partition('class="atlas"')[0])
+        return text_of(page_of(result).partition('class="atlas"')[0])
 
     (path := tmp_path / "crashes.csv").write_text("lon,lat\n-2.2,53.5")
     result = siting.evaluate(path, path, radius="8min", speed="50km/h").result

@@ -5,6 +5,7 @@ from io import BytesIO
 import folium
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 
 import siting
@@ -13,13 +14,15 @@ from siting.model.places import Groups, Sites
 from siting.model.result import SweepRow
 from siting.model.travel import RoadMap
 from siting.report.map.packing import pack
+from siting.report.map.shapes import pack_shapes
+from siting.report.page.markup import tag
 from siting.report.page.panel import Panel
-from siting.report.page.plan import build_map, render_page
+from siting.report.page.plan import build_map
 from siting.report.page.sections import explain
 from siting.report.words.formats import format_share, format_travel
 from tests import measured as with_insights
 from tests.report.browsing import drag, pixels_near, shown, without_markers
-from tests.report.plans import measured, scatter
+from tests.report.plans import measured, page_of, scatter
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -44,7 +47,7 @@ def test_edited_figures_equal_evaluate_on_the_download(open_page, tmp_path, midd
     path = tmp_path / "crashes.csv"
     rows = np.column_stack([scatter(2000, middle), np.arange(2000) % 4 * 0.7])
     np.savetxt(path, rows, "%.12f", ",", header="lon,lat,hurt", comments="")
-    page = open_page(render_page(siting.plan(path, units=5, method="kmeans", **options).result))
+    page = open_page(page_of(siting.plan(path, units=5, method="kmeans", **options).result))
     planned = shown(page)
 
     drag(page, page.locator(".site").first, 60, -45)
@@ -86,7 +89,7 @@ def test_edited_figures_equal_evaluate_on_the_download(open_page, tmp_path, midd
 def test_the_keyboard_alone_steps_moves_and_removes(open_page):
     result = measured(scatter(300), scatter(2, seed=1), radius="9km")
     other = measured(scatter(300), scatter(3, seed=2), radius="9km")
-    page = open_page(render_page(replace(result, sweep=(SweepRow(other.sites, 0, other.metrics),))))
+    page = open_page(page_of(replace(result, sweep=(SweepRow(other.sites, 0, other.metrics),))))
     page.locator("[data-part=step]").press("ArrowRight")
     assert shown(page)["mean"] == format_travel(other.metrics.mean, "m")
     assert page.locator(".site").count() == 3
@@ -104,7 +107,7 @@ def test_by_road_nothing_is_measured_in_straight_lines(open_page):
     result = measured(scatter(90), scatter(2), served_by=np.arange(90) % 3 - 1, radius="2km")
     roads = RoadMap(scatter(40), np.array([0, 20, 40]), np.array([10, 9000]), "© <Road> makers")
     sweep = (SweepRow(Sites.at(scatter(3)), 0, replace(result.metrics, mean=777)),)
-    page = open_page(render_page(replace(result, road_map=roads, sweep=sweep)))
+    page = open_page(page_of(replace(result, road_map=roads, sweep=sweep)))
     legend = page.locator(".legend").inner_text()
     assert "Unreachable" in legend
     assert "Roads to 1 km" in legend
@@ -128,7 +131,7 @@ def test_users_text_stays_text(open_page):
         insights=Insights(groups=tuple(GroupFigures(n, 10, 10, result.metrics) for n in HOSTILE)),
         notices=tuple(HOSTILE),
     )
-    page = open_page(render_page(result))
+    page = open_page(page_of(result))
     assert page.title() == HOSTILE[1]
     assert page.locator(".callout p").all_inner_texts() == HOSTILE
     assert page.locator("#groups tbody th").all_inner_texts() == HOSTILE
@@ -143,7 +146,7 @@ def test_users_text_stays_text(open_page):
 
 
 def test_numbers_and_arrays_are_the_same_in_the_page_as_in_python(open_page):
-    page = open_page(render_page(measured([(1, 1)], [(1, 1)])))
+    page = open_page(page_of(measured([(1, 1)], [(1, 1)])))
     random = np.random.default_rng(0)
     shares = [
         0,
@@ -177,9 +180,26 @@ def test_numbers_and_arrays_are_the_same_in_the_page_as_in_python(open_page):
     assert page.evaluate(read, [pack(array) for array in arrays]) == arrays
 
 
+def test_packed_shapes_keep_their_rows_holes_and_side_of_the_date_line(open_page):
+    west, east = shapely.box(-180, 0, -179, 1), shapely.box(177, 0, 180, 3)
+    holed = east - shapely.box(178, 1, 179, 2)
+    packed = pack_shapes([holed, None, shapely.MultiPolygon([east, west])], middle=179)
+    page = open_page(page_of(measured(scatter(3), scatter(1))))
+    first, none, last = page.evaluate("(packed) => [...Siting.unpackShapes(packed)]", packed)
+    assert shapely.Polygon(first[0], first[1:]).equals(holed) and none is None
+    assert [shapely.Polygon(ring).bounds for ring in last] == [(177, 0, 180, 3), (180, 0, 181, 1)]
+
+
+def test_a_calibrated_site_s_popup_says_that_its_worst_is_a_median(open_page):
+    result = measured(scatter(30), scatter(1))
+    page = open_page(page_of(replace(result, scenario=replace(result.scenario, calibration="fit"))))
+    page.locator(".site").click()
+    assert page.locator(".details dt").last.inner_text() == "Worst median"
+
+
 def test_a_ring_is_true_to_scale_far_from_the_equator(open_page):
     result = measured([(2, 69), (2, 71)], [(2, 70)], radius="100km", tiles="none")
-    page = open_page(render_page(result))
+    page = open_page(page_of(result))
     for layer in "accidents", "areas":
         page.locator(f"[name={layer}]").uncheck()
     dark = np.asarray(Image.open(BytesIO(without_markers(page))).convert("L"))[9:-9, 9:-9] < 200
@@ -192,7 +212,7 @@ def test_a_ring_is_true_to_scale_far_from_the_equator(open_page):
 
 
 def test_a_phone_needs_no_sideways_scrolling_and_paper_is_a4(open_page):
-    html = render_page(measured(scatter(500), scatter(6, seed=1), radius="9km", name="long" * 30))
+    html = page_of(measured(scatter(500), scatter(6, seed=1), radius="9km", name="long" * 30))
     phone = open_page(html, viewport={"width": 360, "height": 740}, is_mobile=True)
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
     assert phone.locator(".site").count() == 6
@@ -209,7 +229,7 @@ def test_a_phone_needs_no_sideways_scrolling_and_paper_is_a4(open_page):
 
 
 def test_the_180th_meridian_is_not_drawn_as_a_border(open_page):
-    page = open_page(render_page(measured(scatter(40, (180, -17)), [(179.9, -17)])))
+    page = open_page(page_of(measured(scatter(40, (180, -17)), [(179.9, -17)])))
     page.get_by_label("Accidents, by unit").uncheck()
     x, y = page.evaluate("Object.values(Siting.view.map.latLngToContainerPoint([-17, 180]))")
     pixels = np.asarray(Image.open(BytesIO(without_markers(page))).convert("L"), int)
@@ -218,7 +238,7 @@ def test_the_180th_meridian_is_not_drawn_as_a_border(open_page):
 
 def test_a_long_name_leaves_its_figures_in_view_on_a_phone(open_page):
     result = with_insights.measured(scatter(2), scatter(1), groups=["a" * 90, "b"], by="district")
-    page = open_page(render_page(result), viewport={"width": 360, "height": 740})
+    page = open_page(page_of(result), viewport={"width": 360, "height": 740})
     assert page.locator("#groups tbody th").first.bounding_box()["width"] < 180
 
 
@@ -228,9 +248,9 @@ def test_a_panel_can_take_over_the_map_but_not_on_a_public_page(open_page, monke
         section.querySelector("button").onclick = show;
         view.addLayer({name: "more", keys: () => [["dot", "More"]], paint() {}});"""
     scene = {"sites": [{"lon": -2.2, "lat": 53.5}], "site": [0] * 900, "status": "Round 1"}
-    panel = Panel("Rounds", "<button>Play</button>", script, scene)
+    panel = Panel("Rounds", tag("button", "Play"), script=script, data=scene)
     monkeypatch.setattr(explain, "panels", lambda result: [panel])
-    page = open_page(render_page(measured(scatter(900), scatter(3, seed=1))))
+    page = open_page(page_of(measured(scatter(900), scatter(3, seed=1))))
     blue = pixels_near(without_markers(page), BLUE, 55)
     assert page.get_by_label("More").is_checked()
     page.get_by_text("Play", exact=True).click()
@@ -238,13 +258,13 @@ def test_a_panel_can_take_over_the_map_but_not_on_a_public_page(open_page, monke
     assert page.locator(".site").count() == 1
     assert page.locator(".map-status").inner_text() == "Round 1"
     assert pixels_near(without_markers(page), BLUE, 55) > 1.2 * blue > 0
-    assert "Rounds" not in render_page(measured(scatter(900), scatter(3), public=True))
+    assert "Rounds" not in page_of(measured(scatter(900), scatter(3), public=True))
 
 
 def test_closed_moved_and_stacked_units_can_be_told_apart(open_page):
     result = measured(scatter(50), [(-2.2, 53.5)] * 2, radius="9km", busy="30%")
     closed = replace(Sites.at([(-2.3, 53.5), (-2.1, 53.4)]), names=("Old", "Unit 2"))
-    page = open_page(render_page(replace(result, closed=closed, moves=((1, 1),))))
+    page = open_page(page_of(replace(result, closed=closed, moves=((1, 1),))))
     first, second = (site.bounding_box()["x"] for site in page.locator(".site").all())
     assert second - first > 20
     assert {"Closes", "Moves"} <= set(page.locator(".legend span").all_inner_texts())
@@ -259,7 +279,7 @@ def test_closed_moved_and_stacked_units_can_be_told_apart(open_page):
     ids=["nothing to draw", "north pole", "whole Earth"],
 )
 def test_odd_places_open_without_error(open_page, accidents, public):
-    page = open_page(render_page(measured(accidents, accidents[:1], radius="1km", public=public)))
+    page = open_page(page_of(measured(accidents, accidents[:1], radius="1km", public=public)))
     for tick in page.locator("[name=density]").all():
         tick.check()
     assert page.locator(".tiles .value").first.inner_text() == "1"

@@ -9,11 +9,10 @@ import pytest
 from marionette_driver import By, Wait
 from marionette_driver.marionette import Marionette
 
-from siting.report.page.plan import render_page
 from siting.report.words.formats import format_travel
 from tests.builders import haversine_m
 from tests.report.browsing import pixels_near
-from tests.report.plans import measured, scatter
+from tests.report.plans import measured, page_of, scatter
 
 # Marionette's own profile turns off updates and telemetry. With no names, no host is reached.
 NO_NETWORK = {"network.dns.disabled": True, "network.trr.mode": 5, "network.proxy.type": 0}
@@ -42,7 +41,7 @@ def firefox(need, tmp_path):
 
 def test_the_page_draws_measures_and_saves_in_firefox(firefox, shared, tmp_path):
     accidents = scatter(300)
-    html = render_page(measured(accidents, scatter(3, seed=1), radius="9km"))
+    html = page_of(measured(accidents, scatter(3, seed=1), radius="9km"))
     tile = b64encode((shared / "tiles" / "10_530_682.mvt").read_bytes()).decode()
     index = json.dumps({"tiles": [f"data:;base64,{tile}"]})
     html = html.replace("https://tiles.openfreemap.org/planet", f"data:,{quote(index)}")

@@ -14,7 +14,7 @@ import siting
 from siting.model.result import Result
 from siting.model.scenario import OPTIONS, RECORD_OPTIONS
 from siting.report.page.comparison import comparison_page
-from siting.report.page.plan import plan_page, render_page
+from siting.report.page.plan import plan_page
 from siting.report.public import allowed
 from siting.report.public.record import shown_plan
 from siting.report.words.proof import proof
@@ -22,6 +22,7 @@ from siting.report.words.sentences import headline
 from siting.report.words.shortfall import target_note
 from tests.report import markers
 from tests.report.markers import ACCIDENTS, EARLIER_PLAN, SITES, leaks
+from tests.report.plans import page_of
 from tests.report.test_board_words import unfit_words
 from tests.report.test_page import block, text_of
 from tests.report.test_tables import table_faults
@@ -56,25 +57,24 @@ def test_no_marker_is_shown(options):
     pages = plan_page(plan.result), comparison_page(comparison.result)
     assert [fault for page in pages for fault in table_faults(page)] == []
     private = replace(plan.result, scenario=replace(plan.result.scenario, public=False))
-    for_boards = [*(page.html for page in pages), render_page(private)]
+    for_boards = [*(page.html for page in pages), page_of(private)]
     assert [found for html in for_boards for found in unfit_words(html)] == []
     shown = {
         "page": pages[0].html,
         "tables": " ".join(t.to_csv() for of in (plan, comparison) for t in of.tables.values()),
         "map": plan.map().get_root().render(),
-        "notebook": plan._repr_html_() + repr(plan) + repr(comparison),
+        "notebook": plan._repr_html_() + repr(plan) + comparison._repr_html_(),
         "comparison": pages[1].html,
     }
     assert {where: found[:3] for where, html in shown.items() if (found := leaks(html))} == {}
     for sentence in headline, target_note, proof:  # withholding changes no claim
-        assert (
-            escape(sentence(plan.result).replace("id=secret-0", "some accidents")) in shown["page"]
-        )
+        said = sentence(plan.result).replace("id=secret-0", "some accidents")
+        assert escape(said) in shown["page"].replace("\xa0", " ")
 
 
 def test_the_search_finds_text_and_packed_positions_on_a_private_page():
     plan = siting.plan(ACCIDENTS, candidates=SITES, units=3)
-    for html in render_page(plan.result), plan._repr_html_():
+    for html in page_of(plan.result), plan._repr_html_():
         found = leaks(html)
         assert any("Secret Street" in str(each) for each in found)
         assert sum(isinstance(each, list) for each in found) >= markers.COUNT
@@ -117,7 +117,7 @@ def test_a_new_field_notice_or_skip_reason_is_private():
     result = siting.plan(ACCIDENTS, units=2, public=True).result
     skipped = tuple(replace(rows, reason="secret") for rows in result.study.intake.skipped)
     study = replace(result.study, intake=replace(result.study.intake, skipped=skipped))
-    html = render_page(replace(result, study=study, notices=("secret",), travel="secret"))
+    html = page_of(replace(result, study=study, notices=("secret",), travel="secret"))
     assert not leaks(html)
     assert "leaves out 1 note" in html
 
@@ -132,7 +132,7 @@ def test_a_public_page_has_the_private_one_s_answer_and_figures():
     options = {"existing": EARLIER_PLAN, "radius": "2km", "cover": "80%", "by": "secret_group"}
     result = siting.plan(ACCIDENTS, **options).result
     private, public = (
-        render_page(replace(result, scenario=replace(result.scenario, public=public)))
+        page_of(replace(result, scenario=replace(result.scenario, public=public)))
         for public in (False, True)
     )
     for start, end in ("<h1>", '<p class="standfirst remarks'), ('<dl class="tiles">', "</dl>"):
@@ -146,7 +146,7 @@ def test_a_public_page_has_the_private_one_s_answer_and_figures():
 def test_sites_are_named_only_on_request():
     def page(**options):
         plan = siting.evaluate(ACCIDENTS, "secret-stations.csv", public=True, **options)
-        return render_page(plan.result)
+        return page_of(plan.result)
 
     assert "Station B" not in page()
     assert "Station B" in page(public_names=True)
@@ -174,13 +174,13 @@ def test_a_unit_has_one_number_in_all_the_plans_compared():
 
 def test_accidents_of_no_weight_do_not_hide_the_one_that_a_site_is_for():
     accidents = pd.read_csv(ACCIDENTS).assign(killed=lambda table: (table.index == 9).astype(int))
-    html = render_page(siting.plan(accidents, weight="killed", units=1, public=True).result)
+    html = page_of(siting.plan(accidents, weight="killed", units=1, public=True).result)
     assert block(html, "map-data")["plan"]["sites"] == []
 
 
 def test_every_map_says_why_a_site_is_not_drawn(open_page):
     plan = siting.evaluate(ACCIDENTS, EARLIER_PLAN, public=True)  # one site has the lone accident
-    pages = render_page(plan.result), comparison_page(siting.compare([plan, plan]).result).html
+    pages = page_of(plan.result), comparison_page(siting.compare([plan, plan]).result).html
     for html in (*pages, plan.map().get_root().render()):
         page = open_page(html)
         key = page.locator(".legend").first.inner_text()

@@ -50,7 +50,7 @@ def test_the_workbook_and_python_have_the_pages_tables(tmp_path):
 def test_any_name_makes_a_sheet_and_any_title_a_column(tmp_path):
     names = ["By a/b: [c]?", "x" * 40, "X" * 41, "'quoted'"]
     row = ["http://a.b", share_cell(0.5), travel_cell(1609.344, "mi"), travel_cell(None, "m")]
-    html = lede("") + tag("div", *(table(name, ["a", "A", "b", "c"], [row]) for name in names))
+    html = tag("div", lede("Four"), *(table(name, ["a", "A", "b", "c"], [row]) for name in names))
     write_workbook(tmp_path / "t.xlsx", tables := tables_in(html))
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     assert book.sheetnames == list(data_frames(tables)) and len(book.sheetnames) == 4

@@ -6,7 +6,6 @@ import pytest
 
 import siting
 from siting.report.page.comparison import comparison_page
-from siting.report.page.plan import render_page
 from tests.builders import haversine_m
 from tests.report.browsing import (
     as_shown,
@@ -18,7 +17,7 @@ from tests.report.browsing import (
     without_markers,
     written_on_the_map,
 )
-from tests.report.plans import measured, scatter
+from tests.report.plans import measured, page_of, scatter
 
 ACCIDENTS = scatter(400).round(6)
 PHONE = {"viewport": {"width": 390, "height": 740}, "is_mobile": True, "has_touch": True}
@@ -40,7 +39,7 @@ def plan(crashes):
 
 @pytest.fixture(scope="module")
 def html(plan):
-    return render_page(plan)
+    return page_of(plan)
 
 
 def popup(page):
@@ -91,7 +90,8 @@ def test_any_two_plans_are_compared_and_back_keeps_them(open_page, tmp_path):
         assert markers == [len(sites[base]), len(sites[other])]
         before, after = (haversine_m(sites[name], ACCIDENTS).min(axis=1) for name in chosen)
         colours = "(({site, keys}) => [...site].map((k) => keys[k].label))(Siting.views[1].scene)"
-        assert page.evaluate(colours) == np.where(after < before, "Nearer", "Farther").tolist()
+        expected = np.where(after < before, "Nearer to a unit", "Farther from a unit")
+        assert page.evaluate(colours) == expected.tolist()
         bases = page.locator("[data-base]:visible").evaluate_all(
             "(e) => e.map((b) => b.dataset.base)"
         )
@@ -153,7 +153,7 @@ def test_the_command_reproduces_the_page_with_before_and_after(open_page, crashe
     today = pandas.DataFrame(scatter(3, seed=4), columns=["lon", "lat"])
     today["name"] = ["Mill", "Quay", "Hill"]
     plan = siting.plan(crashes, existing=today, units=2, method="kmeans", radius="9km").result
-    page = open_page(render_page(plan))
+    page = open_page(page_of(plan))
     assert {"Mill", "Quay", "Hill"} <= set(written_on_the_map(page))
     again = evaluated(page, tmp_path, crashes)
     assert (again.metrics, again.insights.before) == (plan.metrics, plan.insights.before)

@@ -11,11 +11,10 @@ import pytest
 import siting
 from siting.model.excerpt import TravelExcerpt
 from siting.report.map.dots import dots_of
-from siting.report.page.plan import render_page
 from siting.report.page.whatif import what_if_data
 from tests.builders import haversine_m
 from tests.report.browsing import as_shown, evaluated, shown
-from tests.report.plans import scatter
+from tests.report.plans import page_of, scatter
 
 DATA = Path(__file__).parents[2] / "data"
 ACCIDENTS, PLACES = scatter(500).round(6), scatter(60, seed=1).round(6)
@@ -65,7 +64,7 @@ def test_by_road_the_figures_are_those_of_evaluate(open_page, tmp_path):
     features = json.loads(crashes.read_text())["features"][::140]
     candidates = frame(np.array([each["geometry"]["coordinates"] for each in features]), "C")
     plan = siting.plan(crashes, roads=roads, units=2, candidates=candidates, **options).result
-    page = open_page(render_page(plan))
+    page = open_page(page_of(plan))
     assert not page.locator(".movable").count()
     page.get_by_title("Aldmoor Central").press("Delete")
     page.locator(".site").last.press("Delete")
@@ -88,7 +87,7 @@ def test_by_road_the_figures_are_those_of_evaluate(open_page, tmp_path):
 
 def test_from_a_table_every_candidate_can_open(open_page, by_table, tmp_path):
     plan, crashes, matrix = by_table
-    page = open_page(render_page(plan))
+    page = open_page(page_of(plan))
     assert set(plan.excerpt.spare.ids) | set(plan.sites.ids) == {f"S{n}" for n in range(60)}
     for _ in range(5):
         page.locator(".site").nth(1).press("Delete")
@@ -109,7 +108,7 @@ def test_a_cut_down_excerpt_is_right_or_says_that_it_cannot_tell(
     plan = by_table[0]
     excerpt = plan.excerpt.within(most_pairs, len(plan.sites))
     assert len(excerpt.cost) <= most_pairs
-    page = open_page(render_page(replace(plan, excerpt=excerpt)))
+    page = open_page(page_of(replace(plan, excerpt=excerpt)))
     column = np.array([int(id[1:]) for id in (plan.sites + excerpt.spare).ids])
     random = np.random.default_rng(0)
     chosen = [
@@ -160,7 +159,7 @@ def test_no_travel_is_carried_where_it_would_leak_or_mislead(by_table):
         sites = frame(PLACES, "S")[:4]
         other = siting.evaluate(crashes, sites, matrix=matrix, radius="6min", **options).result
         assert other.excerpt is None
-        assert '"excerpt":null' in render_page(replace(other, excerpt=plan.excerpt))
+        assert '"excerpt":null' in page_of(replace(other, excerpt=plan.excerpt))
     calibrated = replace(plan, scenario=replace(plan.scenario, calibration="fit"))
     data = what_if_data(calibrated, dots_of(plan.accidents), 10**6)
     assert (data["excerpt"], data["geometry"]) == (None, None)

@@ -13,12 +13,12 @@ from siting.report.files.folder import check_room, write_folder
 from siting.report.files.plan import (
     default_folder,
     folder_name,
+    write_page,
     write_plan,
     write_record,
-    write_text,
 )
 from siting.report.files.record import Record, plain, rearrangement_record, standards_record
-from siting.report.files.workbook import TABLES_FILE, write_workbook
+from siting.report.files.workbook import TABLES_FILE
 from siting.report.words.naming import plan_name, typed_option
 
 
@@ -54,9 +54,7 @@ def save_comparison(
     reports = {name: quote(f"{own}/{PAGE_FILE}") for name, own in folders.items()}
 
     def write(new: Path) -> None:
-        page = comparison_page(compared, reports)
-        write_text(new / PAGE_FILE, page.html)
-        write_workbook(new / TABLES_FILE, page.tables)
+        write_page(new, comparison_page(compared, reports))
         write_record(new / COMPARISON_FILE, record)
         for name, result in zip(names, plans, strict=True):
             (new / folders[name]).mkdir(parents=True)

@@ -30,6 +30,7 @@ from siting.report.files.record import Record, plan_record, scenario_record
 from siting.report.files.site_columns import site_rows
 from siting.report.files.tables import assignment_table, holdout_table, skipped_table, write_csv
 from siting.report.files.workbook import TABLES_FILE, write_workbook
+from siting.report.page.panel import Page
 from siting.report.words.naming import plan_name
 
 MAPS = Path("maps")
@@ -42,24 +43,22 @@ _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 def save_plan(result: Result, folder: Path | None = None) -> Path:
     """Write every file, all or nothing, to `folder` or else to maps/<name>/."""
     scenario = result.scenario
-    if folder is None:
-        folder = default_folder(plan_name(scenario), None if scenario.name else identity(result))
+    folder = folder or default_folder(
+        plan_name(scenario), None if scenario.name else _identity(result)
+    )
     return write_folder(folder, lambda new: write_plan(result, new), input_paths(scenario))
 
 
 def check_folder(scenario: Scenario, folder: Path | None = None) -> None:
     """Refuse before the search a folder that `save_plan` would refuse after it."""
     names = [PAGE_FILE, PLAN_FILE, SITES_CSV, SITES_GEOJSON, AREAS_FILE, ASSIGNMENTS_FILE]
-    names += [
-        ALTERNATIVES_FILE,
-        SEARCH_AREAS_FILE,
-        TABLES_FILE,
-        GEOPACKAGE_FILE,
-        SKIPPED_FILE,
-        *[HOLDOUT_FILE] * (scenario.holdout is not None),
-    ]
-    if folder is None:  # with no --name the tag awaits the inputs' contents; any new one will do
-        folder = default_folder(plan_name(scenario), None if scenario.name else "new")
+    names += [ALTERNATIVES_FILE, SEARCH_AREAS_FILE, TABLES_FILE, GEOPACKAGE_FILE, SKIPPED_FILE]
+    check_ahead(scenario, folder, names + [HOLDOUT_FILE] * (scenario.holdout is not None))
+
+
+def check_ahead(scenario: Scenario, folder: Path | None, names: list[str]) -> None:
+    """With no --name, the folder's tag awaits the inputs' contents; any new one will do."""
+    folder = folder or default_folder(plan_name(scenario), None if scenario.name else "new")
     check_room(folder, names, input_paths(scenario))
 
 
@@ -70,18 +69,16 @@ def write_plan(result: Result, folder: Path) -> None:
     sites = site_rows(result)
     with ThreadPoolExecutor(1) as beside:  # pyarrow lets go of the interpreter while it writes
         tables = beside.submit(_write_tables, result, sites, folder)
-        page = plan_page(result)
-        write_text(folder / PAGE_FILE, page.html)
-        write_workbook(folder / TABLES_FILE, page.tables)
+        write_page(folder, plan_page(result))
         _write_features(folder / SITES_GEOJSON, sites, [_point(site) for site in sites])
-        _write_features(folder / AREAS_FILE, sites, service_areas(result))
+        _write_features(folder / AREAS_FILE, sites, _geojson(service_areas(result)))
         _write_geopackage(folder / GEOPACKAGE_FILE, sites, service_areas(result), result)
         _write_elsewhere(result, folder)
         write_record(folder / PLAN_FILE, plan_record(result))
         tables.result()
 
 
-def identity(result: Result) -> Record:
+def _identity(result: Result) -> Record:
     """What makes a plan the same one again: its options and its inputs' contents."""
     record, files = scenario_record(result), {file.option for file in result.study.files}
     # A file is known by its hash, however its path was typed. Defaults are left out, so that a
@@ -111,6 +108,11 @@ def input_paths(scenario: Scenario) -> Iterator[Path]:
             yield from map(Path, {source, source.rsplit("#", 1)[0]})
 
 
+def write_page(folder: Path, page: Page) -> None:
+    write_text(folder / PAGE_FILE, page.html)
+    write_workbook(folder / TABLES_FILE, page.tables)
+
+
 def write_record(path: Path, record: Record) -> None:
     write_text(path, json.dumps(record, indent=1) + "\n")
 
@@ -137,8 +139,7 @@ def _write_elsewhere(result: Result, folder: Path) -> None:
         write_csv(folder / ALTERNATIVES_FILE, alternatives)
     rows, ground = search_area_rows(result)
     if rows:
-        shapes = [shape and shapely.orient_polygons(shape).__geo_interface__ for shape in ground]
-        _write_features(folder / SEARCH_AREAS_FILE, rows, shapes)
+        _write_features(folder / SEARCH_AREAS_FILE, rows, _geojson(shapely.orient_polygons(ground)))
 
 
 def _degrees(site: Record) -> dict[str, str]:
@@ -150,15 +151,18 @@ def _point(site: Record) -> Record:
     return {"type": "Point", "coordinates": position}
 
 
+def _geojson(shapes: Any) -> list[Record | None]:
+    return [text and json.loads(text) for text in shapely.to_geojson(shapes)]
+
+
 def _properties(site: Record) -> Record:
     return {key: value for key, value in site.items() if key not in ("lon", "lat")}
 
 
-def _write_geopackage(path: Path, sites: list[Record], areas: list[Any], result: Result) -> None:
+def _write_geopackage(path: Path, sites: list[Record], areas: Any, result: Result) -> None:
     points = shapely.points([(site["lon"], site["lat"]) for site in sites])
-    shapes = shapely.from_geojson([area and msgspec.json.encode(area) for area in areas])
-    parts, site = shapely.get_parts(shapes, return_index=True)
-    shapely.multipolygons(parts, indices=site, out=shapes)
+    parts, site = shapely.get_parts(areas, return_index=True)
+    shapes = shapely.multipolygons(parts, indices=site, out=areas.copy())
     rows, (searched, ground) = list(map(_properties, sites)), search_area_rows(result)
     layers = {"sites": ("POINT", points, rows), "areas": ("MULTIPOLYGON", shapes, rows)}
     if any(ground):
@@ -168,11 +172,7 @@ def _write_geopackage(path: Path, sites: list[Record], areas: list[Any], result:
 
 def _write_features(path: Path, sites: list[Record], geometries: list[Any]) -> None:
     features = [
-        {
-            "type": "Feature",
-            "properties": _properties(site),
-            "geometry": geometry,
-        }
+        {"type": "Feature", "properties": _properties(site), "geometry": geometry}
         for site, geometry in zip(sites, geometries, strict=True)
     ]
     collection = {"type": "FeatureCollection", "features": features}

@@ -1,7 +1,7 @@
 """plan.json: the plan's figures, and all that is needed to tell what they rest on."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from math import inf
 from typing import Any
 
@@ -18,6 +18,7 @@ from siting.report.words.formats import encodable
 from siting.report.words.naming import command, plan_name, shown_source, typed_option
 from siting.report.words.places import locator
 from siting.report.words.shortfall import advice
+from siting.report.words.terms import main_figure
 
 Record = dict[str, Any]
 
@@ -114,10 +115,7 @@ def standards_record(plan: Measured) -> list[Record]:
 def site_records(result: Result, steps: bool = True) -> list[Record]:
     """With the page's figures for each. The `steps` of opening and closing take new searches."""
     sites, service, insights = result.sites, result.service, result.insights
-    scenario = result.scenario  # these files are private, and so withhold nothing
-    figures = site_figures(
-        replace(result, scenario=replace(scenario, public=False)) if scenario.public else result
-    )
+    figures = site_figures(result)
     travel = TRAVEL_COLUMNS[result.metrics.unit]
     names = {"accidents": "accidents", "weight": "weight"}
     names |= {"covered": "covered"} if result.scenario.radius else {}
@@ -131,7 +129,7 @@ def site_records(result: Result, steps: bool = True) -> list[Record]:
         order = {step.site: number for number, step in enumerate(insights.opening, 1)}
         columns["order"] = [order.get(row) for row in range(len(sites))]
     if steps and len(insights.closing) > 1:
-        name = "covered" if result.scenario.radius else "mean"
+        name = main_figure(result.scenario)
         without = {step.site: getattr(step, name) for step in insights.closing}
         columns[f"plan_{name}_if_closed"] = [without.get(row) for row in range(len(sites))]
     if sites.capacity is not None:

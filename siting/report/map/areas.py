@@ -5,13 +5,13 @@ or under a capacity, only the accidents have a site, so each takes the ground ne
 Both end a little beyond the outermost accidents.
 """
 
-import json
 from itertools import product
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from siting.model.arrays import Floats, Ints
 from siting.model.deferred import with_one_blas_thread
@@ -19,27 +19,20 @@ from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.result import Measured
 from siting.model.sphere import lonlat_of, unit_vectors
 from siting.report.map.dots import Dots, dots_of
-from siting.report.map.flat import (
-    GRID_DEG,
-    Projection,
-    Stereographic,
-    axes_at,
-    in_degrees,
-)
+from siting.report.map.flat import GRID_DEG, Projection, Stereographic, axes_at, in_degrees
 from siting.report.map.voronoi import parts_on_plane, parts_on_sphere
 
-Area = dict[str, Any] | None  # a GeoJSON geometry
+Areas = NDArray[np.object_]  # a shape in degrees for each site, or None where it serves no ground
 Pieces = tuple[Any, Ints]  # shapes in degrees, and the site of each
 
 MOST_SEEDS = 20_000
 NUDGE_M = 0.01
 LEAST_MARGIN_M = 250.0
 
-_drawn: WeakKeyDictionary[Measured, list[Area]] = WeakKeyDictionary()  # for the page and the file
+_drawn: WeakKeyDictionary[Measured, Areas] = WeakKeyDictionary()  # for the page and the file
 
 
-def service_areas(result: Measured, dots: Dots | None = None) -> list[Area]:
-    """A GeoJSON geometry for each site, or None where it serves no ground."""
+def service_areas(result: Measured, dots: Dots | None = None) -> Areas:
     if result not in _drawn:
         dots = dots_of(result.accidents) if dots is None else dots
         _drawn[result] = areas_from(
@@ -49,10 +42,10 @@ def service_areas(result: Measured, dots: Dots | None = None) -> list[Area]:
 
 
 @with_one_blas_thread  # on a busy machine, threads spend ten times the work on waiting
-def areas_from(result: Measured, sites: Floats, dots: Dots, served_by: Ints) -> list[Area]:
-    """The same, knowing no positions but those of `sites` and `dots`."""
+def areas_from(result: Measured, sites: Floats, dots: Dots, served_by: Ints) -> Areas:
+    """As `service_areas`, knowing no positions but those of `sites` and `dots`."""
     if not (len(sites) and len(dots)):
-        return [None] * len(sites)
+        return np.full(len(sites), None)
     margin_m = max(LEAST_MARGIN_M, dots.cell_m)
     if result.geometry is None or result.scenario.capacity is not None:
         pieces = _around_served(dots.lonlat, served_by, margin_m)
@@ -60,7 +53,7 @@ def areas_from(result: Measured, sites: Floats, dots: Dots, served_by: Ints) -> 
         pieces = _nearest_on_plane(Projection(result.geometry.crs), sites, dots.lonlat, margin_m)
     else:
         pieces = _nearest_on_sphere(sites, dots.lonlat, margin_m)
-    return _geojson(*pieces, len(sites))
+    return _by_site(*pieces, len(sites))
 
 
 def _nearest_on_sphere(sites: Floats, lonlat: Floats, margin_m: float) -> Pieces:
@@ -136,11 +129,11 @@ def _polygons(shapes: Any) -> tuple[Any, Ints]:
     return parts[shapely.area(parts) > 0], row[shapely.area(parts) > 0]
 
 
-def _geojson(pieces: Any, site: Ints, site_count: int) -> list[Area]:
+def _by_site(pieces: Any, site: Ints, site_count: int) -> Areas:
     parts, piece = _polygons(pieces)
     shapes = np.full(site_count, None)
     for row, own in zip(*_grouped(parts, site[piece]), strict=True):
         shapes[row] = own[0] if len(own) == 1 else shapely.union_all(own, grid_size=GRID_DEG)
     shapes = shapely.orient_polygons(shapely.set_precision(shapes, GRID_DEG))
     shapes[~(shapely.area(shapes) > 0)] = None
-    return [text and json.loads(text) for text in shapely.to_geojson(shapes)]
+    return shapes

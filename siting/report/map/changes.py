@@ -1,30 +1,27 @@
 """What changes for each dot of a map from any plan to any other, for static/comparison.js."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from siting.model.arrays import Ints
-from siting.model.comparison import shifts
+from siting.model.comparison import Compared, shifts
 from siting.model.result import Measured
 from siting.report.map.dots import Dots
 from siting.report.map.packing import pack
+from siting.report.words.comparison import shift_titles
 
-# Blues for gains and oranges for losses, which colour-blind readers can tell apart. Read from the
-# end, they are the changes the other way round.
-CHANGES = {
-    "Newly covered": "#005a8e",
-    "Nearer": "#56b4e9",
-    "No change": "#c3c9d0",
-    "Farther": "#e69f00",
-    "No longer covered": "#b34700",
-}
+# Blues for gains and oranges for losses, which colour-blind readers can tell apart.
+BETTER_TO_WORSE = ("#005a8e", "#56b4e9", "#c3c9d0", "#e69f00", "#b34700")
+# Read from the end, they are the changes the other way round.
+CHANGES = ("newly_covered", "nearer", "same", "farther", "no_longer_covered")
 
 
-def changes_data(plans: Sequence[Measured], dots: Dots) -> dict[str, Any]:
+def changes_data(compared: Compared, dots: Dots) -> dict[str, Any]:
     """Dots that fare alike under every pair of plans share a pattern, which is listed once."""
+    plans = [standing.entry for standing in compared.standings]
+    titles = shift_titles(compared) | {"same": "No change"}
     kinds = [_commonest(base, other, dots) for base, other in combinations(plans, 2)]
     pattern = np.zeros(len(dots), np.intp)
     for kind in kinds:
@@ -35,7 +32,10 @@ def changes_data(plans: Sequence[Measured], dots: Dots) -> dict[str, Any]:
         "pattern": pack(pattern),
         "kinds": [pack(kind[examples]) for kind in kinds],
         "pairs": list(combinations(range(len(plans)), 2)),
-        "keys": [{"label": label, "colour": colour} for label, colour in CHANGES.items()],
+        "keys": [
+            {"label": titles.get(change), "colour": colour}
+            for change, colour in zip(CHANGES, BETTER_TO_WORSE, strict=True)
+        ],
     }
 
 

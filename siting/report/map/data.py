@@ -1,5 +1,6 @@
 """What `Siting.MapView` (static/map.js) draws."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,17 @@ from siting.model.scenario import Scenario
 from siting.model.study import Study
 from siting.report.map import credits
 from siting.report.map.areas import areas_from, service_areas
-from siting.report.map.dots import FEWEST_IN_PUBLIC, Dots, dots_data, middle_lon
+from siting.report.map.dots import Dots, dots_data, middle_lon
 from siting.report.map.frame import frame_data, land_data
 from siting.report.map.packing import pack
 from siting.report.map.roads import roads_data
-from siting.report.map.site_figures import on_map, site_figures, site_labels
+from siting.report.map.shapes import pack_shapes
+from siting.report.map.site_figures import SiteFigures, on_map, shown_site_figures, site_labels
 from siting.report.words.assumed import NO_ADDRESS
-from siting.report.words.figures import covered_title
+from siting.report.words.figures import covered_title, served_title
 from siting.report.words.formats import capitalised, counted, listed, spaced
 from siting.report.words.places import has_own_name, locator
-from siting.report.words.terms import placed_freely, unit_of, unserved
+from siting.report.words.terms import FEWEST_IN_PUBLIC, by_medians, placed_freely, unit_of, unserved
 
 MISSED, UNREACHABLE = 1, 2
 MOST_TOWNS = 1000
@@ -70,6 +72,7 @@ def plan_data(result: Measured, dots: Dots) -> dict[str, Any]:
     moved_to, departures = dict(result.moves), _departures_on_map(result)
     return {
         "sites": _sites(result, rows),
+        "figures": _figures(result, rows),
         "closed": [
             unit | {"to": int(marker[moved_to.get(row, -1)])}
             for row, unit in enumerate(_closed(result))
@@ -77,7 +80,7 @@ def plan_data(result: Measured, dots: Dots) -> dict[str, Any]:
         ],
         "site": pack(served_by),
         "state": pack(state),
-        "areas": areas,
+        "areas": pack_shapes(areas, middle_lon(result.accidents)),
         "roads": roads and roads_data(result, roads),
         "ringM": radius and geometry and (radius.value - geometry.delay) / geometry.per_m,
         "unit": unit_of(result),
@@ -90,6 +93,8 @@ def plan_data(result: Measured, dots: Dots) -> dict[str, Any]:
             "radius": radius and spaced(radius),
             "note": _note_on_new(result),
             "covered": covered_title(scenario),
+            "served": served_title(result),
+            "worst": not result.service.random_calls and "Worst" + " median" * by_medians(scenario),
             "missed": radius and _missed_title(result),
             "unreachable": unserved(scenario).capitalize(),
             "withheld": _withheld(result, dots) if scenario.public else "",
@@ -141,11 +146,10 @@ def _sites(result: Measured, rows: Ints) -> list[dict[str, Any]]:
     """What is false or does not apply is left out, as there can be thousands."""
     sites, moved = result.sites, {row for _, row in result.moves}
     named, whereabouts = has_own_name(sites, result.scenario.site_word), locator(result)
-    labels, figures = site_labels(sites), site_figures(result)
+    labels = site_labels(sites)
     lonlat, counted_here = sites.lonlat.tolist(), result.scenario.counts_vehicles
 
     def record(row: int) -> dict[str, Any]:
-        own = vars(figures[row]) if figures[row] else {}
         flags = {
             "existing": bool(sites.existing[row]),
             "named": named[row] and (row not in moved or counted_here),
@@ -157,10 +161,19 @@ def _sites(result: Measured, rows: Ints) -> list[dict[str, Any]]:
             **({"where": whereabouts(sites.lonlat[row])} if len(rows) <= MOST_DESCRIBED else {}),
             "lon": lonlat[row][0],
             "lat": lonlat[row][1],
-            "figures": {name: value for name, value in own.items() if value is not None},
         } | {name: True for name, flag in flags.items() if flag}
 
     return list(map(record, rows.tolist()))
+
+
+def _figures(result: Measured, rows: Ints) -> dict[str, Any]:
+    """Each figure that some site has, for every site; NaN where it has not."""
+    each = shown_site_figures(result)
+    columns = {
+        field.name: np.array([getattr(each[row], field.name, None) for row in rows], float)
+        for field in fields(SiteFigures)
+    }
+    return {name: pack(values) for name, values in columns.items() if not np.isnan(values).all()}
 
 
 def _towns(towns: Sites) -> list[dict[str, Any]]:

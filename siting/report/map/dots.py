@@ -7,10 +7,9 @@ import numpy as np
 
 from siting.model.arrays import Bools, Floats, Ints, totals_by
 from siting.model.places import Accidents
-from siting.model.scenario import Scenario
 from siting.model.sphere import DEGREE_M
 from siting.report.map.packing import MOST_DECIMALS, pack
-from siting.report.words.terms import FEWEST_IN_PUBLIC as FEWEST_IN_PUBLIC
+from siting.report.words.terms import FEWEST_IN_PUBLIC
 
 MOST_POSITIONS = 200_000
 MOST_CELLS = 80_000
@@ -45,11 +44,6 @@ class Dots:
         picked = np.zeros(len(self) + 1, per_accident.dtype)
         picked[self.of_accident] = per_accident
         return picked[:-1]
-
-
-def too_few(scenario: Scenario, accidents: float) -> bool:
-    """Whether a page must not describe so small a set of accidents."""
-    return scenario.public and 0 < accidents < FEWEST_IN_PUBLIC
 
 
 def public_cells(accidents: Accidents) -> Dots:

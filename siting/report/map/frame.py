@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
 from siting.model.arrays import Bools, Floats
 from siting.report.map.dots import Dots, unwrap
-from siting.report.map.packing import pack
+from siting.report.map.shapes import pack_shapes
 
 LAND_FILE = "land.npz"  # written by data/make_land.py
 LAND_STEP_DEG = 0.01
@@ -38,7 +39,7 @@ def frame_data(dots: Dots, middle: int) -> dict[str, Any]:
 
 
 def land_data(box: list[float]) -> dict[str, Any] | None:
-    """The countries' outlines in and around a national map's box, as rings."""
+    """The countries' outlines in and around a national map's box."""
     span = max(box[2] - box[0], box[3] - box[1])
     if span < NATIONAL_DEG:
         return None
@@ -49,17 +50,13 @@ def land_data(box: list[float]) -> dict[str, Any] | None:
     parts = []
     for turn in -360, 0, 360:
         cut = shapely.clip_by_rect(_land(), west - turn, south, east - turn, north)
-        shapes = shapely.simplify(
-            cut[~shapely.is_empty(cut)], span / DETAIL, preserve_topology=False
-        )
-        rings = shapely.get_rings(shapely.get_parts(shapes))
-        parts += [shapely.get_coordinates(ring) + np.array([turn, 0]) for ring in rings]
-    if not parts:
-        return None
-    lon, lat = np.concatenate(parts).round(2).T
-    starts = np.cumsum([0, *map(len, parts)])
-    around = [west, south, east, north]
-    return {"box": around, "lon": pack(lon), "lat": pack(lat), "starts": pack(starts)}
+        shapes = shapely.simplify(cut, span / DETAIL, preserve_topology=False)
+        parts += [translate(shape, turn) for shape in shapes[~shapely.is_empty(shapes)]]
+    return (
+        {"box": [west, south, east, north], "shapes": pack_shapes(parts, decimals=2)}
+        if parts
+        else None
+    )
 
 
 def _box(lonlat: Floats) -> Floats:

@@ -10,7 +10,7 @@ MOST_DECIMALS = 8
 
 
 def pack(values: Any) -> dict[str, Any]:
-    """Without loss: as whole numbers of as few bytes as will do, else as 8-byte floats."""
+    """Without loss: as whole numbers of as few bits as will do, else as 8-byte floats."""
     values = np.asarray(values, float).ravel()
     scale = _whole_scale(values)
     if scale is None:
@@ -18,9 +18,10 @@ def pack(values: Any) -> dict[str, Any]:
     whole = np.rint(values * scale).astype("<i8")
     least = int(whole.min()) if len(whole) else 0
     whole -= least
-    width = (int(whole.max(initial=0)).bit_length() + 7) // 8
-    digits = whole.view(np.uint8).reshape(-1, 8)[:, :width]
-    return {"length": len(values), "least": least, "scale": scale, "bytes": _text(digits)}
+    bits = int(whole.max(initial=0)).bit_length()
+    digits = np.unpackbits(whole.view(np.uint8).reshape(-1, 8), 1, bits, "little")
+    stream = _text(np.packbits(digits, bitorder="little"))
+    return {"length": len(values), "least": least, "scale": scale, "bits": bits, "bytes": stream}
 
 
 def deflate(whole: Any) -> str:

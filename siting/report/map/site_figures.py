@@ -7,7 +7,7 @@ import numpy as np
 from siting.model.arrays import Bools, Floats
 from siting.model.places import Sites
 from siting.model.result import Measured
-from siting.report.map.dots import too_few
+from siting.report.words.terms import too_few
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,13 @@ class SiteFigures:
     busy: float | None
 
 
-def site_figures(result: Measured) -> list[SiteFigures | None]:
-    """How each site serves its accidents; in public, None where they are only a few."""
+def shown_site_figures(result: Measured) -> list[SiteFigures | None]:
+    """For a page: in public, None where a site's accidents are only a few."""
+    return [None if too_few(result.scenario, of.accidents) else of for of in site_figures(result)]
+
+
+def site_figures(result: Measured) -> list[SiteFigures]:
+    """How each site serves its accidents."""
     service, weight, sites = result.service, result.accidents.weight, result.sites
     count, radius = len(sites), result.scenario.radius
     counted = (weight > 0) & (service.site >= 0)
@@ -53,10 +58,7 @@ def site_figures(result: Measured) -> list[SiteFigures | None]:
     ]
     table = np.column_stack(columns)
     rows = np.where(np.isfinite(table), table, np.array(None)).tolist()
-    return [
-        None if too_few(result.scenario, accidents) else SiteFigures(int(accidents), *row)
-        for accidents, row in zip(served, rows, strict=True)
-    ]
+    return [SiteFigures(int(accidents), *row) for accidents, row in zip(served, rows, strict=True)]
 
 
 def busy_shares(result: Measured) -> Floats:

@@ -6,18 +6,13 @@ from siting.model.measures import Metrics
 from siting.model.result import Result
 from siting.report.words import assumed, firm, fleet, sentences
 from siting.report.words.board import for_a_board
-from siting.report.words.figures import SHARES, figure, figure_titles
-from siting.report.words.formats import counted, format_share, listed, spaced
-from siting.report.words.proof import AMONG
-from siting.report.words.shortfall import shortfall_notes, target_note
+from siting.report.words.figures import SHARES, TRAVEL_NAMES, covered_title, figure, figure_titles
+from siting.report.words.formats import capitalised, counted, format_share, listed, spaced
+from siting.report.words.proof import among
+from siting.report.words.shortfall import shortfall_notes
 from siting.report.words.terms import changes_units, unit_of, units_title
 
 Tile = tuple[str, str, str]  # label, value, and a line beneath
-
-
-def standfirst(result: Result) -> str:
-    """Before the proof: which accidents the figures are of, and what was asked."""
-    return f"{assumed.holdout_note(result)} {target_note(result)}".strip()
 
 
 def remarks(result: Result) -> list[str]:
@@ -89,27 +84,20 @@ def tiles(result: Result) -> list[Tile]:
 
 def _busy_tiles(result: Result, free: Metrics, before: Metrics | None) -> list[Tile]:
     """Cover counts on units being busy, and so must the travel beside it."""
-    titles, unit, held_out = (
-        figure_titles(result),
-        unit_of(result),
-        ", held out" * bool(result.insights.holdout),
-    )
-    source = (
-        "from the nearest that is free" if result.scenario.backup == 1 else "until enough have come"
-    )
+    scenario, unit = result.scenario, unit_of(result)
+    held_out = ", held out" * bool(result.insights.holdout)
+    source = "from the nearest that is free" if scenario.backup == 1 else "until enough have come"
     covered = f"{figure(before, 'covered', unit)} before" if before else ""
+    figures = [(covered_title(scenario) + held_out, figure(free, "covered", unit), covered)]
+    for name in "median", "p90":
+        under = "too often, none can come" if getattr(free, name) is None else source
+        figures.append(
+            (capitalised(TRAVEL_NAMES[name]) + held_out, figure(free, name, unit), under)
+        )
     return [
         _units_tile(result),
-        (titles["covered"] + held_out, figure(free, "covered", unit), covered),
-        *(
-            (
-                title + held_out,
-                figure(free, name, unit),
-                source if getattr(free, name) is not None else "too often, none can come",
-            )
-            for name, title in {"median": "Median", "p90": "90th percentile"}.items()
-        ),
-        ("Busy", spaced(result.scenario.busy), "of the time, as assumed"),
+        *figures,
+        ("Busy", spaced(scenario.busy), "of the time, as assumed"),
     ]
 
 
@@ -131,18 +119,13 @@ def _units_tile(result: Result) -> Tile:
         "closed": len(result.closed) - moved,
     }
     if result.new_units and kinds["existing"] and not len(result.closed):
-        return (
-            units_title(word.after("new")),
-            f"{result.new_units:,}",
-            f"beside {kinds['existing']:,} existing",
-        )
+        beside = f"beside {kinds['existing']:,} existing"
+        return units_title(word.after("new")), f"{result.new_units:,}", beside
+    fewest = optimality and optimality.proven and optimality.objective == "units"
     if result.new_units < result.units or len(result.closed):
         under = listed([f"{count:,} {kind}" for kind, count in kinds.items() if count])
+    elif fewest and result.met:
+        under = f"the fewest{among(result) or ' possible'}"
     else:
-        fewest = optimality and optimality.proven and optimality.objective == "units"
-        among = AMONG.get(optimality.among, " possible") if optimality else ""
-        under = f"the fewest{among}" if fewest and result.met else ""
-        under = (
-            under or f"at {counted(len(result.sites), 'site')}" * result.scenario.counts_vehicles
-        )
+        under = f"at {counted(len(result.sites), 'site')}" * result.scenario.counts_vehicles
     return units_title(word), f"{result.units:,}", under

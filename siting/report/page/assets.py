@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from siting import __version__
+from siting.report.page.markup import holding, tables_in
 from siting.report.words.formats import encodable
 
 MAP_SCRIPTS = (
@@ -21,6 +22,11 @@ MAP_SCRIPTS = (
 def render(template: str, **context: Any) -> str:
     """A file of templates/, with every value escaped that is not `Markup`."""
     return encodable(_environment().get_template(template).render(context))
+
+
+def fragment(template: str, **context: Any) -> Markup:
+    """The same for a part of a page, with any tables that go into it."""
+    return holding(render(template, **context), tables_in(*context.values()))
 
 
 def styles(*names: str) -> Markup:
@@ -54,6 +60,11 @@ def data_block(id: str, data: Any) -> Markup:
     return Markup('<script type="application/json" id="{}">{}</script>').format(id, Markup(text))
 
 
+def unbroken(text: str) -> str:
+    """A line does not break between a number and its unit."""
+    return re.sub(r"(?<=\d) (?=(?:k?m|mi|min|s|h|points)\b)", "\N{NO-BREAK SPACE}", text)
+
+
 def _inline(tag: str, *texts: str) -> Markup:
     return Markup("\n".join([f"<{tag}>", *texts, f"</{tag}>"]))
 
@@ -81,4 +92,5 @@ def _environment() -> jinja2.Environment:
     )
     helpers = (styles, scripts, map_styles, map_scripts, data_block)
     environment.globals |= {"version": __version__} | {each.__name__: each for each in helpers}
+    environment.filters["unbroken"] = unbroken
     return environment

@@ -6,33 +6,33 @@ import numpy as np
 
 from siting.calibration.calibrate import Fitted
 from siting.calibration.effects import CELL_CALLS, AreaEffect
+from siting.report.map.changes import BETTER_TO_WORSE
 from siting.report.map.data import surroundings
 from siting.report.map.dots import Dots, dots_data, public_cells
 from siting.report.map.site_figures import site_labels
+from siting.report.page.answer import Tile
 from siting.report.page.assets import render
-from siting.report.page.markup import tables_in
-from siting.report.page.panel import Panel
+from siting.report.page.panel import Page, Panel, tables_of
 from siting.report.page.sections import calibration as sections
-from siting.report.page.table import Table
 from siting.report.words import calibration as words
 from siting.report.words.board import for_a_board
-from siting.report.words.formats import format_share, format_travel, spaced
+from siting.report.words.figures import TRAVEL_NAMES, figure
 from siting.report.words.naming import plan_name
 from siting.report.words.places import has_own_name
 
-# Recorded over predicted median, up to each. Blues and oranges, as on the comparison's map.
-ERRORS = (
-    (0.8, "Over 20% quicker than predicted", "#005a8e"),
-    (0.9, "10% to 20% quicker", "#56b4e9"),
-    (1.1, "Within 10%", "#c3c9d0"),
-    (1.2, "10% to 20% slower", "#e69f00"),
-    (np.inf, "Over 20% slower than predicted", "#b34700"),
-)
+# Recorded over predicted median, up to each; in the order of `BETTER_TO_WORSE`.
+ERRORS = {
+    0.8: "Over 20% quicker than predicted",
+    0.9: "10% to 20% quicker",
+    1.1: "Within 10%",
+    1.2: "10% to 20% slower",
+    np.inf: "Over 20% slower than predicted",
+}
 MAP_SHARE = 0.8  # cells grow until this share of the test calls is in cells that are drawn
 MAP_SIDES_M = tuple(500 * 2**doublings for doublings in range(10))
 
 
-def calibration_panels(fitted: Fitted) -> dict[str, Panel]:
+def _panels(fitted: Fitted) -> dict[str, Panel]:
     panels = {
         "distribution": sections.distribution(fitted),
         "positions": sections.positions(fitted),
@@ -45,14 +45,10 @@ def calibration_panels(fitted: Fitted) -> dict[str, Panel]:
     return {id: panel for id, panel in panels.items() if panel}
 
 
-def calibration_tables(panels: dict[str, Panel]) -> tuple[Table, ...]:
-    return tables_in(*(panel.html for panel in panels.values()))
-
-
-def render_calibration(fitted: Fitted, panels: dict[str, Panel]) -> str:
-    data = _map_data(fitted)
+def calibration_page(fitted: Fitted) -> Page:
+    panels, data = _panels(fitted), _map_data(fitted)
     notices = [*filter(None, map(for_a_board, words.notices(fitted)))]
-    return render(
+    html = render(
         "calibration.html",
         title=plan_name(fitted.scenario),
         place=fitted.study.intake.place,
@@ -64,22 +60,22 @@ def render_calibration(fitted: Fitted, panels: dict[str, Panel]) -> str:
         map_note=f"The median of the test calls in each cell that has {CELL_CALLS} or more. With "
         "so few, a cell is often off by chance: look for whole districts of one colour.",
         data=data,
+        base_map=data["map"]["tiles"],
         panels=panels,
     )
+    return Page(html, tables_of(panels))
 
 
-def _tiles(fitted: Fitted) -> list[tuple[str, str, str]]:
-    check, radius = fitted.trial.check, fitted.scenario.radius
-    titles = {"mean": "Mean", "median": "Median", "p90": "90th percentile"}
-    titles = {"covered": f"Within {spaced(radius)}"} | titles if radius else titles
-
-    def shown(figures: Any, name: str) -> str:
-        value = getattr(figures, name)
-        return format_share(value) if name == "covered" else format_travel(value, "min")
-
+def _tiles(fitted: Fitted) -> list[Tile]:
+    check, titles = fitted.trial.check, words.figure_titles(fitted)
     return [
-        (f"{title}, predicted", shown(check.predicted, n), f"recorded {shown(check.observed, n)}")
-        for n, title in titles.items()
+        (
+            f"{titles[name]}, predicted",
+            figure(check.predicted, name, "min"),
+            f"recorded {figure(check.observed, name, 'min')}",
+        )
+        for name in ("covered", *TRAVEL_NAMES)
+        if name in titles
     ]
 
 
@@ -92,7 +88,7 @@ def _map_data(fitted: Fitted) -> dict[str, Any]:
     drawn = []
     for code, pair in trial.by(np.where(cells.usable[cells.codes], cells.codes, -1)).items():
         recorded, predicted = pair.recorded.median, pair.predicted.median
-        colour = next(colour for most, _, colour in ERRORS if recorded <= most * predicted)
+        colour = BETTER_TO_WORSE[sum(recorded > most * predicted for most in ERRORS)]
         tip = f"{pair.calls:,} calls: recorded {recorded:.1f} min, predicted {predicted:.1f} min"
         drawn.append([*cells.cells[code].tolist(), colour, tip])
     likelier = {each.station: each.lonlat.tolist() for each in fitted.suspects}
@@ -113,5 +109,5 @@ def _map_data(fitted: Fitted) -> dict[str, Any]:
         | {"dots": no_dots, "plan": {"sites": stations, "words": {"existing": "Station"}}},
         "degrees": cells.cell_degrees,
         "cells": drawn,
-        "keys": [(label, colour) for _, label, colour in ERRORS],
+        "keys": list(zip(ERRORS.values(), BETTER_TO_WORSE, strict=True)),
     }

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from markupsafe import Markup
 
 from siting.report.page.markup import joined, tag
+from siting.report.words.formats import format_share, format_travel, travel_scale
 
 WIDTH, HEIGHT = 400, 250
 LEFT, RIGHT, TOP, BOTTOM = 58, 386, 22, 210
@@ -92,6 +95,22 @@ def line_chart(
         "svg", *parts, viewBox=f"0 0 {WIDTH} {HEIGHT}", class_="chart", role="img", aria_label=title
     )
     return tag("figure", tag("figcaption", title), chart, _key(lines) if len(lines) > 1 else None)
+
+
+share_chart = partial(line_chart, y_format=percent, tip_format=format_share)
+
+
+def travel_chart(title: str, lines: Sequence[Line], x_title: str, unit: str, **more: Any) -> Markup:
+    """`unit` is as for `format_travel`."""
+    scale, symbol = travel_scale(max(y or 0 for line in lines for y in line.y), unit)
+    return line_chart(
+        title,
+        [replace(line, y=[y and y / scale for y in line.y]) for line in lines],
+        x_title,
+        y_format=lambda value: f"{value:,g} {symbol}",
+        tip_format=lambda value: format_travel(value * scale, unit),
+        **more,
+    )
 
 
 def side_by_side(*figures: Markup | None) -> Markup:

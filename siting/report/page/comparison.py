@@ -7,11 +7,13 @@ from siting.report.page.answer import for_callouts
 from siting.report.page.assets import render
 from siting.report.page.folium_map import embedded_map
 from siting.report.page.markup import tables_in
-from siting.report.page.panel import Page
+from siting.report.page.panel import Page, tables_of
 from siting.report.page.sections import comparison as sections
+from siting.report.page.sections import pairs
 from siting.report.page.sections.standards import compared_standards
 from siting.report.public.record import shown_comparison
-from siting.report.words import comparison as words
+from siting.report.words import ranking
+from siting.report.words.formats import in_a_row
 
 
 def comparison_page(compared: Compared, reports: dict[str, str] | None = None) -> Page:
@@ -19,38 +21,41 @@ def comparison_page(compared: Compared, reports: dict[str, str] | None = None) -
     compared, dots = shown_comparison(compared)
     links = {} if compared.basis.public else reports or {}  # they lead into private folders
     first, *others = (standing.entry for standing in compared.standings)
-    tables = sections.figure_tables(compared)
-    panels = {
+    tables = pairs.figure_tables(compared)
+    made = {
         "standards": compared_standards(compared),
         "sites": sections.sites(compared, links),
-        "curves": sections.curves(compared),
-        "gains": sections.gains_and_losses(compared),
+        "curves": pairs.curves(compared),
+        "gains": pairs.gains_and_losses(compared),
         "missed": sections.still_uncovered(compared),
         "groups": sections.groups(compared),
-        "planning": sections.planning_data(tables),
+        "planning": pairs.planning_data(tables),
         "basis": sections.basis(compared),
     }
+    panels = {id: panel for id, panel in made.items() if panel}
+    names = [standing.entry.name for standing in compared.standings]
+    estimate, drawn = first.travel * (first.metrics.unit == "min"), map_data(first, dots)
     html = render(
         "comparison.html",
         title=compared.name,
         heading=compared.basis.title,
-        names=[standing.entry.name for standing in compared.standings],
-        headline=words.headline(compared),
-        standfirst=words.standfirst(compared),
-        estimate=first.travel * (first.metrics.unit == "min"),
+        place=f"{len(names)} plans",
+        names=names,
+        headline=ranking.headline(compared),
+        standfirst=in_a_row(ranking.standfirst(compared), estimate),
         lead=next(iter(tables.items())),
-        changes_note=sections.changes_note(compared),
-        callouts=for_callouts(missed=words.missed(compared), notices=compared.notices),
+        changes_note=pairs.changes_note(compared),
+        callouts=for_callouts(missed=ranking.missed(compared), notices=compared.notices),
         map_note=sections.map_note(compared, dots),
         maps=[embedded_map("left"), embedded_map("right")],
+        base_map=drawn["tiles"],
         data={
-            "map": map_data(first, dots),
+            "map": drawn,
             "others": [plan_data(other, dots) for other in others],
-            "names": [standing.entry.name for standing in compared.standings],
-            "changes": changes_data([first, *others], dots),
-            "shown": compared.standings.index(words.strongest(compared)),
+            "names": names,
+            "changes": changes_data(compared, dots),
+            "shown": ranking.strongest(compared),
         },
-        panels={id: panel for id, panel in panels.items() if panel},
+        panels=panels,
     )
-    lead = next(iter(tables.values()))
-    return Page(html, tables_in(lead, *(panel.html for panel in panels.values() if panel)))
+    return Page(html, tables_in(next(iter(tables.values()))) + tables_of(panels))

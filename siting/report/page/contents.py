@@ -2,7 +2,7 @@
 
 from siting.model.result import Result
 from siting.report.page.markup import tables_in
-from siting.report.page.panel import Panel
+from siting.report.page.panel import Panel, tables_of
 from siting.report.page.sections import accidents, basis, explain, firm, fleet, sites
 from siting.report.page.sections.standards import stages, standards
 from siting.report.page.sections.sweep import units_tried
@@ -14,7 +14,6 @@ def plan_panels(shown: ShownPlan) -> dict[str, Panel]:
     """By the id of each one's <section>."""
     result, dots, command = shown
     public = result.scenario.public
-    explained = [p for p in explain.panels(result) if not (public and p.data is not None)]
     panels = {
         "standards": standards(result),
         "stages": stages(result),
@@ -31,12 +30,12 @@ def plan_panels(shown: ShownPlan) -> dict[str, Panel]:
         "day": fleet.day(result),
         "opening": sites.opening_order(result),
         "missed": accidents.missed_accidents(result),
-        **{f"panel-{number}": panel for number, panel in enumerate(explained, 1)},
+        **{f"panel-{number}": panel for number, panel in enumerate(explain.panels(result), 1)},
         "basis": basis.basis(result, dots, command),
     }
-    return {id: panel for id, panel in panels.items() if panel}
+    return {id: each for id, each in panels.items() if each and not (public and each.data)}
 
 
 def plan_tables(result: Result, panels: dict[str, Panel]) -> tuple[Table, ...]:
     """The figures that the page has as tiles, and then its tables."""
-    return tables_in(accidents.main_figures(result), *(panel.html for panel in panels.values()))
+    return tables_in(accidents.main_figures(result)) + tables_of(panels)

@@ -6,18 +6,15 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from siting.report.page.table import Cell, Table, cell
+from siting.report.words.formats import in_a_row
+
+MOST_ROWS = 500  # of a table on a page; the other files have the rest
 
 
 class Html(Markup):
-    """Markup that knows the tables in it, through `tag`, `joined` and `+`."""
+    """Markup that knows the tables in it, through `tag` and `joined`. A `+` would lose them."""
 
     tables: tuple[Table, ...] = ()
-
-    def __add__(self, other: Any) -> "Html":
-        return joined([self, other])
-
-    def __radd__(self, other: Any) -> "Html":
-        return joined([other, self])
 
 
 def tables_in(*parts: Any) -> tuple[Table, ...]:
@@ -68,7 +65,7 @@ def table(
         tag(
             "tr",
             tag("th", label.shown, scope="row"),
-            Markup("".join(map('<td class="{}">{}</td>'.format, kinds, map(_shown, figures)))),
+            Markup("".join(map(_data_cell, kinds, figures))),
             class_="chosen" if row == chosen else None,
             **(row_attributes[row] if row_attributes else {}),
         )
@@ -79,22 +76,34 @@ def table(
     return holding(frame, (Table(name, titles, cells),))
 
 
+def _data_cell(kind: str, each: Cell) -> str:
+    """As `tag` would make it, but quickly: there can be many thousands."""
+    return f'<td class="{kind}">{escape(each.shown)}</td>'
+
+
 def _kind(column: Sequence[Cell]) -> str:
     """Words line up on the left, and figures on the right."""
     values = [each.value for each in column if each.value is not None]
     return "words" if values and all(isinstance(value, str) for value in values) else "num"
 
 
-def _shown(each: Cell) -> Markup:
-    return escape(each.shown)
+def note(*sentences: str) -> Markup:
+    return _paragraph("note", sentences)
 
 
-def note(text: str) -> Markup:
-    return tag("p", text, class_="note")
+def lede(*sentences: str) -> Markup:
+    """A section's introduction."""
+    return _paragraph("lede", sentences)
 
 
-def titled(title: str, content: Markup) -> Markup:
-    return tag("div", tag("h3", title), content)
+def _paragraph(kind: str, sentences: Iterable[str]) -> Markup:
+    """Nothing at all, if every sentence is empty."""
+    text = in_a_row(*sentences)
+    return tag("p", text, class_=kind) if text else Markup()
+
+
+def titled(title: str, *content: Markup) -> Markup:
+    return tag("div", tag("h3", title), *content)
 
 
 def bullets(items: Iterable[Any]) -> Markup:
@@ -106,9 +115,5 @@ def typed(command: str) -> Markup:
     return tag("pre", Markup(" ").join(tag("span", word) for word in command.split(" ")))
 
 
-def lede(text: str) -> Markup:
-    return tag("p", text, class_="lede")
-
-
-def folded(title: str, content: Markup) -> Markup:
-    return tag("details", tag("summary", title), content)
+def folded(title: str, *content: Markup) -> Markup:
+    return tag("details", tag("summary", title), *content)

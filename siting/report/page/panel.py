@@ -1,6 +1,7 @@
-"""A further section of the plan page.
+"""A section of a page.
 
-A panel's `script` is the body of a function of `(section, data, view)`, run once the map is drawn:
+On a plan's page, a panel's `script` is the body of a function of `(section, data, view)`, run once
+the map is drawn:
 
     section   the panel's own <section>, which holds its `html`
     data      its `data`, through JSON; `Siting.unpack` reads an array packed by `map.packing.pack`
@@ -27,22 +28,33 @@ and `frame.place({lon, lat})` gives a pixel), and may have:
 `Siting.format.travel(value, unit)` and `.share(share)` write numbers as the rest of the page does.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from siting.report.page.markup import joined, tag
 from siting.report.page.table import Table
 
 
-@dataclass(frozen=True)
 class Panel:
-    """With `--public`, one that has `data` is left out, since data can give a position away."""
+    """Its `parts` are escaped unless they are `Markup`, and any that is None is left out.
 
-    title: str
-    html: str  # trusted: escape users' text with markupsafe before it goes in
-    script: str = ""
-    data: Any = None
+    With `--public`, one that has `data` is left out, since data can give a position away.
+    """
+
+    def __init__(self, title: str, *parts: Any, script: str = "", data: Any = None) -> None:
+        self.title, self.html, self.script, self.data = title, joined(parts), script, data
 
 
 class Page(NamedTuple):
     html: str
     tables: tuple[Table, ...]  # for `tables.xlsx`
+
+    def in_notebook(self, summary: str) -> str:
+        """The summary stands above it, for a viewer that leaves frames out."""
+        size = "width: 100%; height: 720px; border: 0"
+        frame = tag("iframe", srcdoc=self.html, title="Report", style=size)
+        return str(tag("div", tag("pre", summary), frame))
+
+
+def tables_of(panels: Mapping[str, Panel]) -> tuple[Table, ...]:
+    return tuple(table for panel in panels.values() for table in panel.html.tables)

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING
 
 from siting.model.result import Result
 from siting.report.map.data import map_data
-from siting.report.page.answer import callouts, remarks, standfirst, tiles
+from siting.report.page.answer import callouts, remarks, tiles
 from siting.report.page.assets import map_scripts, render
 from siting.report.page.contents import plan_panels, plan_tables
 from siting.report.page.folium_map import PlanMap, embedded_map
 from siting.report.page.panel import Page
 from siting.report.page.whatif import what_if_data
 from siting.report.public.record import shown_plan
+from siting.report.words.assumed import holdout_note
 from siting.report.words.figures import figure_titles
-from siting.report.words.formats import counted
+from siting.report.words.formats import counted, in_a_row
 from siting.report.words.naming import plan_name
 from siting.report.words.proof import proof
 from siting.report.words.sentences import headline
+from siting.report.words.shortfall import target_note
 from siting.report.words.terms import accident_noun, unit_noun, units_title
 
 if TYPE_CHECKING:
@@ -27,17 +29,13 @@ AIM_BYTES = 3_000_000  # for the whole page
 FRAME_BYTES = 100_000  # its heading, styles and the scripts that are not the map's
 
 
-def render_page(result: Result) -> str:
-    return plan_page(result).html
-
-
 def plan_page(result: Result) -> Page:
     """One HTML file that needs no network, but for the street map beneath the plan."""
     result, dots, _ = shown = shown_plan(result)
     panels = plan_panels(shown)
     rows = {"units": units_title(unit_noun(result)), "covered": ""}
     drawn = map_data(result, dots)
-    parts = [drawn, map_scripts(drawn["tiles"]), *panels.values()]
+    parts = [drawn, map_scripts(drawn["tiles"]), *(vars(panel) for panel in panels.values())]
     room_bytes = AIM_BYTES - FRAME_BYTES - sum(len(str(part)) for part in parts)
     html = render(
         "plan.html",
@@ -46,7 +44,7 @@ def plan_page(result: Result) -> Page:
         units=result.scenario.unit_word.plural,
         place=result.study.intake.place,
         headline=headline(result),
-        target=standfirst(result),
+        standfirst=in_a_row(holdout_note(result), target_note(result)),
         proof=proof(result),
         bounded=result.optimality and result.optimality.bound is not None,
         remarks=remarks(result),
@@ -54,6 +52,7 @@ def plan_page(result: Result) -> Page:
         callouts=callouts(result),
         map=embedded_map("plan"),
         map_data=drawn,
+        base_map=drawn["tiles"],
         what_if=what_if_data(result, dots, room_bytes),
         what_if_of=result.insights.holdout
         and counted(len(result.accidents), accident_noun(result)),

@@ -93,6 +93,12 @@ def figure_cell(figures: Any, name: str, unit: str) -> Cell:
     return measure_cell(getattr(figures, name), name, unit)
 
 
+def barred_cell(figures: Any, name: str, unit: str) -> Cell:
+    """The same, with a bar if it is the cover."""
+    plain = figure_cell(figures, name, unit)
+    return plain.with_bar(figures.covered) if name == "covered" else plain
+
+
 def change_cell(before: Any, after: Any, name: str, unit: str) -> Cell:
     old, new = getattr(before, name), getattr(after, name)
     difference = None if old is None or new is None else new - old

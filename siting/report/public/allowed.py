@@ -4,15 +4,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from typing import Any
 
 from siting.model.calibration import ResponseCurve
-from siting.model.comparison import (
-    Change,
-    Compared,
-    Difference,
-    Entry,
-    Figures,
-    Part,
-    Standing,
-)
+from siting.model.comparison import Change, Compared, Difference, Entry, Figures, Part, Standing
 from siting.model.explanation import Dendrogram, Ellipse, Explanation, Round, Verdict
 from siting.model.firmness import Firmness, Future, Stability
 from siting.model.fleet import Responses, Simulation
@@ -34,26 +26,17 @@ from siting.model.result import (
 )
 from siting.model.scenario import Scenario
 from siting.model.study import Intake, Study
-from siting.report.map.dots import FEWEST_IN_PUBLIC
 from siting.report.words.naming import command
+from siting.report.words.terms import FEWEST_IN_PUBLIC
 
 # Numbers, switches and fixed words; then the texts that users write for the page itself.
 SHOWN_OPTIONS = (
     *("units", "radius", "cover", "method", "choose_k", "max_units", "cut"),
     *("distance", "speed", "delay", "direction", "max_off_road"),
     *("backup", "busy", "move", "close", "budget", "each", "stages", "date_order", "keep_outliers"),
-    *(
-        "future",
-        "stability",
-        "seed",
-        "starts",
-        "max_iter",
-        "time_limit",
-        "explain",
-        "public",
-        "public_names",
-    ),
-    *("calls_per_day", "name", "tiles", "noun", "title"),
+    *("future", "stability", "seed", "starts", "max_iter", "time_limit", "explain"),
+    *("public", "public_names", "calls_per_day"),
+    *("name", "tiles", "noun", "title"),
 )
 # The page's sentences depend on whether these were given, and say this in place of the value.
 STAND_INS = {
@@ -78,8 +61,7 @@ SHOWN_FIELDS: dict[type, tuple[str, ...]] = {
     Result: (
         *("service", "metrics", "met", "geometry", "choice", "optimality", "shortfall"),
         *("misses", "kmeans_need", "road_map", "moves", "insights", "explanation", "firmness"),
-        "fleet_sizes",
-        *("standards", "stages"),
+        *("fleet_sizes", "standards", "stages"),
     ),
     Simulation: ("calls", "overall", "least_vehicles"),
     Responses: tuple(field.name for field in fields(Responses)),
@@ -122,14 +104,8 @@ SHOWN_FIELDS: dict[type, tuple[str, ...]] = {
     Compared: ("curve_travel",),
     Standing: ("planning", "held_out", "curve", "lacks", "keeps"),
     Entry: (
-        "service",
-        "held_out_service",
-        "metrics",
-        "met",
-        "geometry",
-        "optimality",
-        "moves",
-        "standards",
+        *("service", "held_out_service", "metrics", "met"),
+        *("geometry", "optimality", "moves", "standards"),
     ),
     Figures: ("metrics", "groups", "uncovered", "against"),
     Change: (

@@ -7,8 +7,8 @@ import numpy as np
 from siting.model.arrays import totals_by
 from siting.model.fleet import Simulation
 from siting.model.result import Result
-from siting.report.map.dots import FEWEST_IN_PUBLIC
 from siting.report.public.allowed import allowed
+from siting.report.words.terms import FEWEST_IN_PUBLIC
 
 
 def public_simulation(result: Result) -> Simulation | None:

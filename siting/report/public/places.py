@@ -18,8 +18,9 @@ from siting.model.nouns import numbered_name
 from siting.model.places import Accidents, Sites
 from siting.model.scenario import Scenario
 from siting.model.sphere import unit_vectors
-from siting.report.map.dots import FEWEST_IN_PUBLIC, Dots, unwrap
+from siting.report.map.dots import Dots, unwrap
 from siting.report.public.allowed import allowed
+from siting.report.words.terms import FEWEST_IN_PUBLIC
 
 SITE_GRID_DEG = 0.005  # no point of a square is 400 m from its middle
 SAMPLE = 50_000

@@ -3,7 +3,7 @@
 from siting.model.comparison import Compared
 from siting.model.result import Result
 from siting.report.public.record import shown_comparison, shown_plan
-from siting.report.words import comparison
+from siting.report.words import ranking
 from siting.report.words.assumed import holdout_note
 from siting.report.words.figures import in_one_line
 from siting.report.words.firm import future_note, handful_note, stability_note
@@ -26,5 +26,5 @@ def public_summary(result: Result) -> str:
 
 def public_comparison_summary(compared: Compared) -> str:
     shown, _ = shown_comparison(compared)
-    answer = [comparison.headline(shown), comparison.standfirst(shown), *comparison.missed(shown)]
+    answer = [ranking.headline(shown), ranking.standfirst(shown), *ranking.missed(shown)]
     return paragraphs(answer, [shown.first.travel], [THE_REST])

@@ -6,13 +6,13 @@ from siting.model.result import Result
 from siting.model.scenario import Scenario
 from siting.report.words.figures import figure
 from siting.report.words.fleet import RULES
-from siting.report.words.formats import a, capitalised, counted, format_amount
+from siting.report.words.formats import a, capitalised, counted, format_amount, format_share
 from siting.report.words.naming import typed_option
 from siting.report.words.terms import (
     accident_noun,
     changes_units,
-    expects,
     placed_freely,
+    reaches,
     unit_of,
     units_title,
     within,
@@ -77,8 +77,8 @@ def holdout_note(result: Result) -> str:
     scenario, metrics = result.scenario, result.metrics
     there = f"the mean is {figure(metrics, 'mean', unit_of(result))}"
     if scenario.radius:
-        reaches = "can expect to reach" if expects(scenario) else "reaches"
-        there = f"the plan {reaches} {figure(metrics, 'covered', '')} {within(scenario)}"
+        covered = f"{format_share(metrics.covered)} {within(scenario)}"
+        there = f"the plan {reaches(scenario, one=True)} {covered}"
     others = f"{len(result.accidents):,}" + ", the planning accidents," * bool(result.optimality)
     return f"{kept_back(held_out, unseen=bool(result.optimality))} On the other {others} {there}."
 
@@ -91,12 +91,9 @@ def kept_back(held_out: Accidents, unseen: bool) -> str:
 
 def limit_note(scenario: Scenario, accidents: Accidents | None = None) -> str:
     """The limit that a headline's figure holds under, where it does not name it."""
-    if (capacity := scenario.capacity) is None:
-        return (
-            f"Each {scenario.unit_word} is out {scenario.busy} of the time."
-            if scenario.busy
-            else ""
-        )
+    capacity, busy = scenario.capacity, scenario.busy
+    if capacity is None:
+        return f"Each {scenario.unit_word} is out {busy} of the time." if busy else ""
     if isinstance(capacity, str):
         most = f"its {capacity}, counted in {scenario.load or 'accidents'},"
     else:
@@ -110,15 +107,12 @@ def limit_note(scenario: Scenario, accidents: Accidents | None = None) -> str:
 def serving(scenario: Scenario) -> list[str]:
     """Which unit serves an accident, and when it counts as covered."""
     if scenario.job:
-        jobs = (
-            "Jobs vary at random about their mean (exponentially)." * bool(scenario.job.minutes)
-            if isinstance(scenario.job, Duration)
-            else ""
-        )
-        times = (
-            "Travel times vary from call to call as the recorded ones did." * scenario.calibrated
-        )
-        return [*RULES, *filter(None, [jobs, times])]
+        said = list(RULES)
+        if isinstance(scenario.job, Duration) and scenario.job.minutes:
+            said.append("Jobs vary at random about their mean (exponentially).")
+        if scenario.calibrated:
+            said.append("Travel times vary from call to call as the recorded ones did.")
+        return said
     if scenario.calibrated:
         return [
             "Times vary from call to call as the recorded ones did. They hold the calls that a "

@@ -8,15 +8,17 @@ from siting.calibration.fit import falls_far_out
 from siting.model.arrays import totals_by
 from siting.model.calibration import TimeFigures
 from siting.model.sphere import DEGREE_M
+from siting.report.words.figures import TRAVEL_NAMES, figure
 from siting.report.words.formats import (
     MOST_NAMED,
+    capitalised,
     counted,
     format_share,
     format_travel,
     listed,
     spaced,
 )
-from siting.report.words.summary import noted, paragraphs
+from siting.report.words.summary import noted, paragraphs, rows_skipped, rows_used
 
 LARGE_GAP = 0.03  # of the share in time; a board would notice it
 IDLE_CALLS = 20  # a station nearest to this many calls should have answered one
@@ -24,13 +26,14 @@ IDLE_CALLS = 20  # a station nearest to this many calls should have answered one
 
 def summary(fitted: Fitted) -> str:
     figures = [f"{name}: {_in_one_line(fitted, row)}." for name, row in compared(fitted).items()]
-    doubts = [f"  {line}" for line in suspect_lines(fitted)]
+    rows, intake = sum(row_counts(fitted).values()), fitted.study.intake
+    doubts = [f"  {line}" for line in _suspect_lines(fitted)]
     return paragraphs(
         [headline(fitted), verdict(fitted), *warnings(fitted)],
         [tested_on(fitted), *figures],
         model(fitted),
         ["Check the position of these stations:", *doubts] if doubts else [],
-        _rows(fitted),
+        [rows_used(len(fitted.calls), rows, intake), rows_skipped(intake)],
         noted(notices(fitted), fitted.scenario),
         ["To use it, give its folder to plan, evaluate or compare as --calibration."],
     )
@@ -40,6 +43,13 @@ def compared(fitted: Fitted) -> dict[str, TimeFigures]:
     check = fitted.trial.check
     rows = {"Recorded": check.observed, "Predicted": check.predicted}
     return rows | ({"Without a calibration": fitted.uncalibrated} if fitted.uncalibrated else {})
+
+
+def figure_titles(fitted: Fitted) -> dict[str, str]:
+    """By the fields of `TimeFigures`."""
+    titles = {name: capitalised(word) for name, word in TRAVEL_NAMES.items()}
+    radius = fitted.scenario.radius
+    return titles | ({"covered": f"Within {spaced(radius)}"} if radius else {})
 
 
 def headline(fitted: Fitted) -> str:
@@ -111,13 +121,13 @@ def model(fitted: Fitted) -> list[str]:
     curve, by_road = calibration.nearest, calibration.travel == "roads"
     near, far = np.quantile(fitted.calls.travel, [0.1, 0.9])
     middle = float(np.median(fitted.calls.travel))
-    at = [f"{_minutes(curve.median(x))} at {travel_text(fitted, x)}" for x in (near, middle, far)]
+    at = [f"{_minutes(curve.median(x))} at {_travel_text(fitted, x)}" for x in (near, middle, far)]
     low, high = map(_minutes, curve.quantile(middle, np.array([0.1, 0.9])))
     basis = "the free-flow time by road" if by_road else "the straight line"
     lines = [
         f"Fitted on {counted(calibration.calls, 'call')}, by {basis} from the nearest station.",
         f"The median response is {listed(at)}.",
-        f"At {travel_text(fitted, middle)}, 8 calls in 10 take from {low} to {high}.",
+        f"At {_travel_text(fitted, middle)}, 8 calls in 10 take from {low} to {high}.",
         _hours(fitted),
         _areas(fitted),
     ]
@@ -138,7 +148,7 @@ def model(fitted: Fitted) -> list[str]:
     return lines
 
 
-def travel_text(fitted: Fitted, travel: float) -> str:
+def _travel_text(fitted: Fitted, travel: float) -> str:
     by_road = fitted.calibration.travel == "roads"
     return f"{_minutes(travel)} free-flow" if by_road else format_travel(travel, "m")
 
@@ -148,7 +158,7 @@ def station_name(fitted: Fitted, station: int | np.integer) -> str:
     return stations.names[station] or stations.ids[station] or f"Station in row {station + 1}"
 
 
-def suspect_lines(fitted: Fitted) -> list[str]:
+def _suspect_lines(fitted: Fitted) -> list[str]:
     lines = [
         f"{station_name(fitted, each.station)}: its {each.calls:,} calls fit a place "
         f"about {format_travel(round(each.shift_m, -2), 'm')} away, near "
@@ -191,25 +201,9 @@ def row_counts(fitted: Fitted) -> dict[str, int]:
     """What became of the rows. They add up to those read, a held-out file's usable ones too."""
     tested = len(fitted.trial.calls)
     skipped = fitted.study.intake.skipped_counts
-    if fitted.scenario.holdout is None:
-        used = {"Fitted on": len(fitted.calls) - tested, "Tested on, then fitted on": tested}
-    else:
-        used = {"Fitted on": len(fitted.calls) - tested, "Tested on": tested}
+    test = "Tested on" + ", then fitted on" * (fitted.scenario.holdout is None)
+    used = {"Fitted on": len(fitted.calls) - tested, test: tested}
     return used | {f"Skipped: {reason}": count for reason, count in skipped.items() if count}
-
-
-def _rows(fitted: Fitted) -> list[str]:
-    counts = row_counts(fitted)
-    skipped = [
-        f"{reason.removeprefix('Skipped: ')} ({count:,})"
-        for reason, count in counts.items()
-        if reason.startswith("Skipped")
-    ]
-    used = f"Used {len(fitted.calls):,} of {counted(sum(counts.values()), 'row')}."
-    return [
-        f"{used} Where: {fitted.study.intake.place}.",
-        f"Skipped: {'; '.join(skipped)}. See skipped.csv." if skipped else "",
-    ]
 
 
 def _hours(fitted: Fitted) -> str:
@@ -241,8 +235,7 @@ def _areas(fitted: Fitted) -> str:
 
 
 def _in_one_line(fitted: Fitted, figures: TimeFigures) -> str:
-    times = {"mean": figures.mean, "median": figures.median, "90th percentile": figures.p90}
-    parts = [f"{name} {_minutes(value)}" for name, value in times.items()]
+    parts = [f"{word} {figure(figures, name, 'min')}" for name, word in TRAVEL_NAMES.items()]
     if radius := fitted.scenario.radius:
         parts.append(f"{format_share(figures.covered)} within {spaced(radius)}")
     return ", ".join(parts)

@@ -7,7 +7,7 @@ from typing import Any
 
 from siting.model.measures import Metrics
 from siting.model.quantities import LENGTHS_M
-from siting.model.result import Result
+from siting.model.result import Measured, Result
 from siting.model.scenario import Scenario
 from siting.report.words.formats import (
     counted,
@@ -20,6 +20,7 @@ from siting.report.words.formats import (
 from siting.report.words.terms import by_medians, expects, shown_unit, unserved, within
 
 SHARES = ("covered", "unreachable")
+TRAVEL_NAMES = {"mean": "mean", "median": "median", "p90": "90th percentile"}
 MINUS = "\N{MINUS SIGN}"  # for the page; not every console has it
 
 
@@ -31,9 +32,8 @@ def figure_titles(result: Result) -> dict[str, str]:
 
 def titles_of(scenario: Scenario, first: Metrics, rest: Iterable[Metrics | None]) -> dict[str, str]:
     """The fields of `Metrics` that these have to show, and what each is called."""
-    noun = travel_noun(first.unit)
+    noun = "response" if scenario.job else travel_noun(first.unit)
     cut_off = any(each and each.unreachable for each in (first, *rest))
-    noun = "response" if scenario.job else noun
     nearest = " from the nearest" * bool(scenario.busy)  # free or not, unlike the cover beside it
     titles = {
         "covered": covered_title(scenario),
@@ -55,6 +55,11 @@ def covered_title(scenario: Scenario) -> str:
     )
 
 
+def served_title(plan: Measured) -> str:
+    """For a site's accidents. A call that is drawn at random is none of them."""
+    return "Accidents nearest" if plan.service.random_calls else "Accidents served"
+
+
 def figure(figures: Any, name: str, unit: str) -> str:
     """A field of `Metrics`, or of anything else that has it."""
     value = getattr(figures, name)
@@ -62,8 +67,7 @@ def figure(figures: Any, name: str, unit: str) -> str:
 
 
 def in_one_line(scenario: Scenario, metrics: Metrics) -> str:
-    names = {"mean": "mean", "median": "median", "p90": "90th percentile", "max": "worst"}
-    names["max"] += " median" * by_medians(scenario)
+    names = TRAVEL_NAMES | {"max": "worst" + " median" * by_medians(scenario)}
     unit = shown_unit(scenario, metrics.unit)
     parts = [f"{word} {figure(metrics, name, unit)}" for name, word in names.items()]
     if scenario.busy:
@@ -85,7 +89,7 @@ def change(before: Any, after: Any, name: str, unit: str) -> str:
     if abs(new - old) <= 1e-12 * max(old, 1):
         return "no change"
     exact = new - old
-    (old, old_step), (new, new_step) = (as_shown(each, name, unit) for each in (old, new))
+    (old, old_step), (new, new_step) = (_as_shown(each, name, unit) for each in (old, new))
     step = min(old_step, new_step)
     if abs(new - old) < step / 2:
         if name not in SHARES and unit == "min":
@@ -94,7 +98,7 @@ def change(before: Any, after: Any, name: str, unit: str) -> str:
     return ("+" if new > old else MINUS) + _size(abs(new - old), step, name, unit)
 
 
-def as_shown(value: float, name: str, unit: str) -> tuple[float, float]:
+def _as_shown(value: float, name: str, unit: str) -> tuple[float, float]:
     """The value that a reader sees, and that of its last digit."""
     text = format_share(value) if name in SHARES else format_travel(value, unit)
     digits, symbol = re.findall(r"([\d.]+) ?(.+)", text.replace(",", ""))[0]
@@ -116,9 +120,9 @@ def signed(difference: float, name: str, unit: str) -> str:
     size = abs(difference)
     if name not in SHARES and unit == "min" and size < 0.1:
         return f"{sign}{60 * size:.1f} s"
-    return sign + (points(size) if name in SHARES else format_travel(size, unit))
+    return sign + (_points(size) if name in SHARES else format_travel(size, unit))
 
 
-def points(share: float) -> str:
+def _points(share: float) -> str:
     """Shares differ by percentage points."""
     return f"{100 * share:.1f} points" if share >= 0.001 else f"{format_share(share)[:-1]} points"

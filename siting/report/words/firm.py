@@ -120,12 +120,6 @@ def rivals_note(result: Result) -> str:
     return f"Often chosen, though not in this plan: {listed(places[:MOST_NAMED])}."
 
 
-def site_marks(result: Result) -> list[str]:
-    """What the terminal adds after each new site."""
-    stability = result.firmness.stability
-    return [] if stability is None else [f": {verdict(of)}, {of:.0%}" for of in stability.share]
-
-
 def elsewhere_note(result: Result) -> str:
     """For the terminal. It reads none of them, since that would work them out."""
     if result.firmness.left_out or result.scenario.chosen_method not in OPTIMISING:

@@ -1,5 +1,7 @@
 """What is said of vehicles: their workload, their response, and why calls are late."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from siting.model.fleet import Responses, Simulation
@@ -18,13 +20,13 @@ from siting.report.words.formats import (
 from siting.report.words.places import described
 from siting.report.words.terms import FEWEST_IN_PUBLIC, headline_within, unit_of
 
-SHARE_OF = {True: "of calls, by weight,", False: "of calls"}
 PATTERNS = {
     "week": "with the accidents' own pattern over the week",
     "hours": "with the accidents' own pattern over the day",
     "weekdays": "evenly through each day, since the accidents have no clock times",
     "": "evenly through the week, since the accidents have no days or clock times",
 }
+HOURLY = ("week", "hours")  # the patterns in which one hour differs from another
 RULES = (
     "The nearest free vehicle goes. If none is free, calls wait their turn for the next to come "
     "free. A response is the wait plus the travel.",
@@ -55,16 +57,14 @@ def reach(plan: Result, simulation: Simulation) -> str:
         weighted = "weighted " * (scenario.weight is not None)
         soon = f"in a {weighted}mean of {format_travel(mean, 'min')}"
         return f"answer{'s' * one} calls {kept_back}{soon}, {workload}"
-    calls = SHARE_OF[scenario.weight is not None]
+    calls = "of calls" + ", by weight," * (scenario.weight is not None)
     within = headline_within(scenario)
     return f"reach{'es' * one} {format_share(covered)} {calls} {kept_back}{within}, {workload}"
 
 
 def workload_note(scenario: Scenario, simulation: Simulation) -> str:
-    workload, job = (
-        simulation.workload,
-        f"jobs of {simulation.workload.job_min:,.3g} min on average",
-    )
+    workload = simulation.workload
+    job = f"jobs of {workload.job_min:,.3g} min on average"
     recorded, days = workload.recorded_per_day, workload.recorded_days or 0
     said = f"The workload is {calls_a_day(scenario, workload.calls_per_day)}, with {job}"
     if scenario.calls_per_day is not None:
@@ -88,15 +88,6 @@ def same_calls_note(basis: Scenario, runs: SimulatedRuns | None) -> str:
         return ""
     how = "replayed as recorded" if runs.replayed else "drawn at random"
     return f"Every plan meets the same {calls_a_day(basis, runs.calls_per_day)}, {how}."
-
-
-def noise_note(runs: SimulatedRuns) -> str:
-    parts = "stretches of the period" if runs.replayed else "runs of random calls"
-    return (
-        f"The plans meet the same calls. How their difference varies between separate {parts} "
-        "gives the range that holds the change 19 times in 20. A range that leaves out zero is "
-        "larger than sampling noise."
-    )
 
 
 def overload_note(plan: Measured) -> str:
@@ -161,7 +152,7 @@ def worst_hour(scenario: Scenario, simulation: Simulation) -> str:
         for hour, of in simulation.hours.items()
         if of.metrics.mean is not None and of.calls_per_day * days >= 4 * FEWEST_IN_PUBLIC
     }
-    if len(hours) < 2 or simulation.workload.pattern not in ("week", "hours"):
+    if len(hours) < 2 or simulation.workload.pattern not in HOURLY:
         return ""
     hour = min(hours, key=lambda at: (hours[at].metrics.covered, -(hours[at].metrics.mean or 0)))
     worst = hours[hour]
@@ -201,6 +192,11 @@ def stationed(plan: Measured) -> list[str]:
     return lines + [f"  and {counted(more, 'more site')} in sites.csv"] * bool(more)
 
 
+def first_hours(hours: Collection[int]) -> list[int]:
+    """Those that start a stretch of these, which may span midnight."""
+    return sorted(hour for hour in hours if (hour - 1) % 24 not in hours)
+
+
 def failing_hours(scenario: Scenario, simulation: Simulation) -> str:
     """The hours that miss the target."""
     if (target := scenario.target) is None or len(simulation.hours) < 2:
@@ -213,7 +209,7 @@ def failing_hours(scenario: Scenario, simulation: Simulation) -> str:
     if not hours or len(hours) == len(simulation.hours):
         return f"The target of {scenario.cover} is {'missed' if hours else 'met'} in every hour."
     spans = []
-    for start in sorted(hour for hour in hours if (hour - 1) % 24 not in hours):
+    for start in first_hours(hours):
         end = next(hour % 24 for hour in range(start, start + 25) if hour % 24 not in hours)
         spans.append(f"from {start:02}:00 to {end:02}:00")
     return f"The target of {scenario.cover} is missed {listed(spans[:MOST_NAMED], len(spans))}."

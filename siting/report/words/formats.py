@@ -7,7 +7,6 @@ from siting.model.arrays import Floats
 from siting.model.nouns import a as a
 from siting.model.nouns import capitalised as capitalised
 from siting.model.nouns import counted as counted
-from siting.model.nouns import plural as plural
 from siting.model.quantities import MILE_M
 
 MOST_DECIMALS = 4
@@ -81,6 +80,11 @@ def listed(names: Sequence[str], total: int | None = None) -> str:
     if total is not None and total > len(names):
         names = [*names, f"{total - len(names):,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def in_a_row(*sentences: str) -> str:
+    """One after another, without those that are empty."""
+    return " ".join(filter(None, sentences))
 
 
 def travel_noun(unit: str) -> str:

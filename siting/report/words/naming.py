@@ -15,16 +15,8 @@ from siting.model.scenario import OPTIONS, Scenario
 
 IN_MEMORY = "(from Python)"
 NAMED_LIMITS = (
-    "capacity",
-    "backup",
-    "busy",
-    "move",
-    "close",
-    "budget",
-    "each",
-    "also",
-    "stages",
-    "job",
+    *("capacity", "backup", "busy", "move", "close"),
+    *("budget", "each", "also", "stages", "job"),
 )
 
 

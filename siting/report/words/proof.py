@@ -46,31 +46,42 @@ def highest_cover(result: Result) -> str:
         return ""
     own = math.isclose(highest, result.metrics.covered or 0)
     most = f"this one's {format_share(highest)}" if own else _rounded_up(highest)
-    data = f" of the {accident_noun(result)}s" * bool(result.insights.holdout)
+    data = _of_planning(result)
     if result.shortfall and result.shortfall.any_size:
-        among = AMONG.get(optimality.among, "") if optimality else ""
-        return f"No plan of any size{among} can expect to reach more than {most}{data}."
-    reach = "expect to reach" if expects(result.scenario) else "reach"
-    return f"No {_rival(result)} can {reach} more than {most}{data}."
+        return f"No plan of any size{among(result)} can expect to reach more than {most}{data}."
+    return f"No {_rival(result)} can {_reach(result)} more than {most}{data}."
+
+
+def among(result: Result) -> str:
+    """The sites that a bound speaks of, unless they may be anywhere."""
+    return AMONG.get(result.optimality.among, "") if result.optimality else ""
+
+
+def _of_planning(result: Result) -> str:
+    return f" of the {accident_noun(result)}s" * bool(result.insights.holdout)
+
+
+def _reach(result: Result) -> str:
+    return "expect to reach" if expects(result.scenario) else "reach"
 
 
 def _least_outlay(result: Result, optimality: Optimality, bound: float) -> str:
-    among = AMONG.get(optimality.among, "")
+    sites = among(result)
     outlay = "{}" if result.met else "This plan reaches what can be reached with {}"
     if optimality.objective == "cost":
         cost = capitalised(outlay.format(f"a cost of {format_amount(optimality.value)}"))
         if optimality.proven:
-            return f"{cost}, and no plan{among} can do it for less."
+            return f"{cost}, and no plan{sites} can do it for less."
         least = math.floor(bound) if bound >= 100 else math.floor(bound * 1e4) / 1e4
-        return f"{cost}; no plan{among} can do it for under {format_amount(least)}."
+        return f"{cost}; no plan{sites} can do it for under {format_amount(least)}."
     units, least = outlay.format(counted(result.new_units, unit_noun(result))), math.ceil(bound)
     if optimality.proven:
-        return f"{units}, and no plan{among} can do it with fewer."
+        return f"{units}, and no plan{sites} can do it with fewer."
     if least < 1:
         return f"{units}; fewer might do."
     if result.scenario.job:  # a bound that ignores most of the queueing, and is often far below
-        return f"{units}: the fewest found. No plan{among} can do it with under {least:,}."
-    return f"{units}; at least {least:,} {'is' if least == 1 else 'are'} needed{among}."
+        return f"{units}: the fewest found. No plan{sites} can do it with under {least:,}."
+    return f"{units}; at least {least:,} {'is' if least == 1 else 'are'} needed{sites}."
 
 
 def _least_shortfall(result: Result, optimality: Optimality, bound: float) -> str:
@@ -96,7 +107,7 @@ def _rival(result: Result) -> str:
         means = f" of {counted(result.new_units, unit_noun(result))}"
     else:
         means = ""
-    return f"plan{means}{AMONG.get(optimality.among, '') if optimality else ''}"
+    return f"plan{means}{among(result)}"
 
 
 def _rounded_up(share: float) -> str:
@@ -118,16 +129,14 @@ def _meeting(result: Result) -> str:
 
 
 def _best_programme(result: Result, optimality: Optimality, bound: float) -> str:
-    rival = f"programme of these stages{AMONG.get(optimality.among, '')}{_meeting(result)}"
+    rival = f"programme of these stages{among(result)}{_meeting(result)}"
     if optimality.objective == "staged total":
         figure = f"mean {travel_noun(result.metrics.unit)} over the stages"
         if result.scenario.matrix is not None or result.scenario.roads is not None:
             rival += " that serves as many"
-        if optimality.proven:
-            return f"No {rival} has a lower {figure}: this is proven."
-        return f"No {rival} can lower the {figure} by more than {_gap(optimality.value, bound)}."
-    data = " of the planning accidents" * bool(result.insights.holdout)
-    own = f"On average over the stages, the cover{data} is {format_share(optimality.value)}."
+        return _lowest(rival, figure, optimality, bound)
+    cover = f"the cover{_of_planning(result)} is {format_share(optimality.value)}"
+    own = f"On average over the stages, {cover}."
     if optimality.proven:
         return f"{own} No {rival} has more: this is proven."
     if round(bound, 3) == 1:
@@ -135,17 +144,18 @@ def _best_programme(result: Result, optimality: Optimality, bound: float) -> str
     return f"{own} No {rival} has more than {_rounded_up(bound)}."
 
 
-def _gap(value: float, bound: float) -> str:
-    gap = math.ceil((1 - bound / value) * 1e4) / 1e4 if value else 0
-    return f"{max(gap, 1e-4):.2%}"
+def _lowest(rival: str, figure: str, optimality: Optimality, bound: float) -> str:
+    if optimality.proven:
+        return f"No {rival} has a lower {figure}: this is proven."
+    gap = math.ceil((1 - bound / optimality.value) * 1e4) / 1e4 if optimality.value else 0
+    return f"No {rival} can lower the {figure} by more than {max(gap, 1e-4):.2%}."
 
 
 def _best_service(result: Result, optimality: Optimality, bound: float) -> str:
-    scenario, plan = result.scenario, _rival(result)
-    data = " of the planning accidents" if result.insights.holdout else ""
+    scenario, plan, data = result.scenario, _rival(result), _of_planning(result)
     if optimality.objective == "covered":
         plan += _meeting(result)
-        reach = "expect to reach" if expects(scenario) else "reach"
+        reach = _reach(result)
         if optimality.proven:
             return f"No {plan} can {reach} more{data}: this is proven."
         if bound > NEARLY_ALL:
@@ -162,6 +172,4 @@ def _best_service(result: Result, optimality: Optimality, bound: float) -> str:
     # A plan that leaves the far accidents unserved could have a lower figure for the rest.
     if any(given is not None for given in (scenario.matrix, scenario.capacity, scenario.roads)):
         plan += " that serves as many"
-    if optimality.proven:
-        return f"No {plan} has a lower {figure}: this is proven."
-    return f"No {plan} can lower the {figure} by more than {_gap(optimality.value, bound)}."
+    return _lowest(plan, figure, optimality, bound)

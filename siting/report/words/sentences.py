@@ -18,10 +18,9 @@ from siting.report.words.shortfall import met_already, target_phrase
 from siting.report.words.standards import not_met
 from siting.report.words.terms import (
     KEPT_BACK,
-    expects,
-    headline_noun,
-    headline_within,
-    role,
+    headline_mean,
+    on_planning,
+    reaching,
     these_accidents,
     unit_noun,
     unit_of,
@@ -56,7 +55,7 @@ def _answer(result: Result) -> str:
     if result.standards:
         missed = not_met(result.standards, result.scenario)
     if result.insights.holdout:
-        return f"{capitalised(answer)} {missed} on the {role(result)} accidents."
+        return f"{capitalised(answer)} {missed}{on_planning(result)}."
     return f"{missed}: {answer}"
 
 
@@ -64,8 +63,7 @@ def _met_already(result: Result) -> str:
     word, today = result.scenario.unit_word, int(result.study.existing.fleet.sum())
     existing, one = f"The {counted(today, word.after('existing'))}", today == 1
     target = target_phrase(result, with_radius=False).replace("The", "the", 1)
-    judged = f" on the {role(result)} accidents" * bool(result.insights.holdout)
-    said = f"{existing} already {'meets' if one else 'meet'} {target}{judged}"
+    said = f"{existing} already {'meets' if one else 'meet'} {target}{on_planning(result)}"
     if result.new_units:
         return f"{said}. With {result.new_units:,} more, they {_reach(result)}."
     return f"{said}: {'it' if one else 'they'} {_reach(result)}."
@@ -114,6 +112,10 @@ def cost_note(result: Result) -> str:
     return f"The new sites cost {format_amount(sites.cost.sum())}{of}."
 
 
+def rule_name(rule: str) -> str:
+    return "BIC" if rule == "bic" else rule
+
+
 def _units(result: Result) -> str:
     new, existing = result.new_units, result.units - result.new_units
     word = result.scenario.unit_word
@@ -133,14 +135,12 @@ def _reach(result: Result) -> str:
         return fleet.reach(result, result.simulation)
     scenario, weight = result.scenario, _leading(result)
     covered = (result.insights.holdout or result).metrics.covered
-    verb = "can expect to reach" if expects(scenario) else "reach" + "es" * (result.units == 1)
-    held_out, weighted = bool(result.study.held_out), scenario.weight is not None
-    accidents = these_accidents(len(weight), held_out)
-    if covered == 1 and not weighted:
-        reached = f"{'the' if len(weight) == 1 else 'all'} {accidents}"
-    else:
-        reached = f"{format_share(covered)} of {accidents}{', by weight' * weighted}"
-    return f"{verb} {reached}{',' * (weighted or held_out)} {headline_within(scenario)}"
+    held_out = bool(result.study.held_out)
+    share = f"{format_share(covered)} of"
+    if covered == 1 and scenario.weight is None:
+        share = "the" if len(weight) == 1 else "all"
+    accidents = f"{share} {these_accidents(len(weight), held_out)}"
+    return reaching(scenario, result.units == 1, accidents, held_out)
 
 
 def _serve(result: Result) -> str:
@@ -153,9 +153,8 @@ def _serve(result: Result) -> str:
     accidents += " of weight above 0" * (not weight.all()) + KEPT_BACK * bool(result.study.held_out)
     if metrics.mean is None:
         return f"{verb} none of {accidents}"
-    mean = f"{'weighted ' * (scenario.weight is not None)}mean {headline_noun(scenario, unit)}"
     travel = (
-        f"at a {mean} of {format_travel(metrics.mean, unit)} "
+        f"at a {headline_mean(scenario, unit)} of {format_travel(metrics.mean, unit)} "
         f"and a worst {'median ' * scenario.calibrated}of {format_travel(metrics.max, unit)}"
     )
     comma = "," * bool(result.study.held_out)

@@ -1,7 +1,7 @@
 """Whether the target was met, and if not, why."""
 
 import re
-from types import SimpleNamespace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from siting.model.arrays import Ints
 from siting.model.result import Cause, Result, Shortfall
 from siting.report.words.figures import change
-from siting.report.words.formats import MOST_NAMED, a, counted, listed
+from siting.report.words.formats import MOST_NAMED, a, counted, in_a_row, listed
 from siting.report.words.proof import highest_cover
 from siting.report.words.standards import named
-from siting.report.words.terms import accident_noun, by_medians, role, within
+from siting.report.words.terms import accident_noun, by_medians, on_planning, within
 from siting.response.metrics import SHARE_TOLERANCE, meets
 
 
@@ -44,25 +44,24 @@ def target_note(result: Result) -> str:
     target, holdout = result.scenario.target, result.insights.holdout
     if result.standards and result.met:
         said = listed([named(each, result.scenario) for each in result.standards])
-        judged_on = f" on the {role(result)} accidents" * bool(holdout)
         if len(result.standards) == 1:
-            return f"The standard of {said} is met{judged_on}."
-        return f"Every standard is met{judged_on}: {said}."
+            return f"The standard of {said} is met{on_planning(result)}."
+        return f"Every standard is met{on_planning(result)}: {said}."
     if not result.met or target is None or ((target == 1 or met_already(result)) and not holdout):
         return ""
     if result.scenario.future:
         return f"{target_phrase(result)} can be expected to hold."
-    met = f"{target_phrase(result)} is met"
+    met = f"{target_phrase(result)} is met{on_planning(result)}"
     if not holdout:
         return f"{met}."
     judged = [group.metrics for group in holdout.groups if result.scenario.each]
     shares = [each.covered for each in (holdout.metrics, *judged) if each.covered is not None]
     short = target - min(shares, default=target)
     if short <= SHARE_TOLERANCE:
-        return f"{met} on the {role(result)} accidents and on the held-out ones."
-    aim, least = (SimpleNamespace(covered=share) for share in (target, target - short))
+        return f"{met} and on the held-out ones."
+    aim, least = (replace(result.metrics, covered=share) for share in (target, target - short))
     by = f"{'up to ' if judged else ''}{change(least, aim, 'covered', '').lstrip('+')}"
-    return f"{met} on the {role(result)} accidents, but missed on the held-out ones by {by}."
+    return f"{met}, but missed on the held-out ones by {by}."
 
 
 def missed_rows(result: Result) -> Ints:
@@ -79,9 +78,9 @@ def shortfall_notes(result: Result, with_ids: bool = True) -> list[str]:
     asked = "Meeting every standard" if result.standards else target_phrase(result)
     notes = [f"{asked} is impossible as asked." * shortfall.impossible]
     notes += [highest_cover(result), _solvers_advice(result)]
-    if result.simulation and not (shortfall.impossible or result.metrics.unreachable):
-        return [note for note in notes if note]  # its own figures say why calls are late
-    for rows, cause, remedy in _causes_of_missing(result):
+    # A simulation's own figures say why calls are late.
+    only_late = result.simulation and not (shortfall.impossible or result.metrics.unreachable)
+    for rows, cause, remedy in [] if only_late else _causes_of_missing(result):
         ids = [str(result.accidents.ids[int(row)].as_py()) for row in rows[: MOST_NAMED * with_ids]]
         which = f" ({'id' if len(rows) == 1 else 'ids'} {listed(ids, len(rows))})" * with_ids
         notes.append(f"{cause}: {counted(len(rows), accident_noun(result))}{which}. {remedy}")
@@ -89,9 +88,7 @@ def shortfall_notes(result: Result, with_ids: bool = True) -> list[str]:
 
 
 def advice(result: Result) -> str:
-    return " ".join(
-        filter(None, [_solvers_advice(result), *(of.remedy for of in _causes_of_missing(result))])
-    )
+    return in_a_row(_solvers_advice(result), *(of.remedy for of in _causes_of_missing(result)))
 
 
 class Explained(NamedTuple):
@@ -143,10 +140,8 @@ def causes(result: Result) -> list[Explained]:
         rows = miss.rows
         if miss.cause == Cause.TOO_FAR and beyond is not None:
             never = np.isin(rows, beyond)
-            sites = ", or candidates nearer to them (--candidates)" * (
-                scenario.candidates is not None
-            )
-            remedy = f"They need {wider}{sites}."
+            nearer = ", or candidates nearer to them (--candidates)"
+            remedy = f"They need {wider}{nearer * (scenario.candidates is not None)}."
             found.append(Explained(rows[never], "Out of reach of every allowed site", remedy))
             rows = rows[~never]
         found.append(Explained(rows, *said[miss.cause]))

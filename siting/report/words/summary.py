@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import repeat
 
 from siting.model.insights import GroupFigures
 from siting.model.places import Sites
 from siting.model.result import Result
 from siting.model.scenario import Scenario
+from siting.model.study import Intake
 from siting.model.text import printable
 from siting.report.words import assumed, firm, fleet, sentences
 from siting.report.words.figures import figure, in_one_line
@@ -48,13 +48,16 @@ def summary(result: Result) -> str:
         sentences.cost_note(result),
         *shortfall_notes(result),
     ]
-    notes = noted(result.notices, result.scenario)
-    figures, sites = (
+    return paragraphs(
+        answer,
         [*_figures(result), *fleet.summary_lines(result), sentences.kmeans_note(result)],
+        standards_summary(result),
+        stages_summary(result),
         _sites(result),
+        _input(result),
+        noted(result.notices, result.scenario),
+        _next_step(result),
     )
-    further = standards_summary(result), stages_summary(result)
-    return paragraphs(answer, figures, *further, sites, _input(result), notes, _next_step(result))
 
 
 def noted(notices: tuple[str, ...], scenario: Scenario) -> list[str]:
@@ -66,9 +69,18 @@ def paragraphs(*blocks: list[str]) -> str:
     return "\n\n".join(filter(None, joined))
 
 
+def rows_used(used: int, rows: int, intake: Intake) -> str:
+    return f"Used {used:,} of {counted(rows, 'row')}. Where: {intake.place}."
+
+
+def rows_skipped(intake: Intake) -> str:
+    reasons = [f"{reason} ({count:,})" for reason, count in intake.skipped_counts.items() if count]
+    return f"Skipped: {'; '.join(reasons)}. See skipped.csv." * bool(reasons)
+
+
 def _verdicts(result: Result) -> str:
     said = [
-        f"{each.rule.replace('bic', 'BIC')} {each.units}{'' if each.clear else ' (not clear)'}"
+        f"{sentences.rule_name(each.rule)} {each.units}{'' if each.clear else ' (not clear)'}"
         for each in result.explanation.verdicts
     ]
     return f"{units_title(unit_noun(result))} by each rule: {', '.join(said)}." if said else ""
@@ -120,15 +132,7 @@ def _sites(result: Result) -> list[str]:
     by_site = result.scenario.counts_vehicles
     lines = fleet.stationed(result) if by_site else []
     if len(new) and result.optimality and not by_site:
-        first = described(result, new.take(slice(MOST_CHANGES)))
-        first = [
-            f"{site}{mark}"
-            for site, mark in zip(first, firm.site_marks(result) or repeat(""), strict=False)
-        ]
-        if result.stages:
-            first = [f"Stage {result.stage_of(row)}: {site}" for row, site in enumerate(first)]
-        more = [f"and {len(new) - len(first):,} more in sites.csv"] * (len(new) > len(first))
-        lines += ["To open:", *(f"  {line}" for line in (*first, *more))]
+        lines += ["To open:", *(f"  {line}" for line in _to_open(result, new))]
         lines += [
             firm.stability_note(result),
             firm.rivals_note(result),
@@ -154,6 +158,17 @@ def _sites(result: Result) -> list[str]:
     return lines
 
 
+def _to_open(result: Result, new: Sites) -> list[str]:
+    lines, stability = [], result.firmness.stability
+    for row, site in enumerate(described(result, new.take(slice(MOST_CHANGES)))):
+        if result.stages:
+            site = f"Stage {result.stage_of(row)}: {site}"
+        if stability:
+            site += f": {firm.verdict(stability.share[row])}, {stability.share[row]:.0%}"
+        lines.append(site)
+    return lines + [f"and {len(new) - len(lines):,} more in sites.csv"] * (len(new) > len(lines))
+
+
 def _named(sites: Sites) -> str:
     """All of them, or else only a few."""
     most = MOST_EXISTING_LISTED if len(sites) <= MOST_EXISTING_LISTED else MOST_NAMED
@@ -162,11 +177,7 @@ def _named(sites: Sites) -> str:
 
 def _input(result: Result) -> list[str]:
     intake = result.study.intake
-    lines = [f"Used {intake.used:,} of {counted(intake.rows, 'row')}. Where: {intake.place}."]
-    lines.append(_period(result))
-    if skipped := intake.skipped_counts:
-        reasons = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.items())
-        lines.append(f"Skipped: {reasons}. See skipped.csv.")
+    lines = [rows_used(intake.used, intake.rows, intake), _period(result), rows_skipped(intake)]
     if weightless := int((result.accidents.weight == 0).sum()):
         lines.append(f"With weight 0, and so in no figure: {counted(weightless, 'accident')}.")
     limits = [] if result.scenario.nearest_serves else assumed.serving(result.scenario)

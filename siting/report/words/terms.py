@@ -10,6 +10,16 @@ KEPT_BACK = " kept back as a test"
 FEWEST_IN_PUBLIC = 5  # a public page describes no smaller set of accidents
 
 
+def too_few(scenario: Scenario, accidents: float) -> bool:
+    """Whether a page must not describe so small a set of accidents."""
+    return scenario.public and 0 < accidents < FEWEST_IN_PUBLIC
+
+
+def main_figure(scenario: Scenario) -> str:
+    """The field of `Metrics` that plans, sites and groups are judged by."""
+    return "covered" if scenario.radius else "mean"
+
+
 def shown_unit(scenario: Scenario, measured: str) -> str:
     """The unit for `format_travel`: a question in miles is answered in miles."""
     in_miles = measured == "m" and scenario.radius and scenario.radius.text.endswith("mi")
@@ -18,6 +28,11 @@ def shown_unit(scenario: Scenario, measured: str) -> str:
 
 def unit_of(result: Measured) -> str:
     return shown_unit(result.scenario, result.metrics.unit)
+
+
+def length_unit(result: Measured) -> str:
+    """For lengths on the ground, even where travel is in minutes."""
+    return "mi" if unit_of(result) == "mi" else "m"
 
 
 def unit_noun(result: Result) -> Noun:
@@ -38,6 +53,16 @@ def role(result: Result) -> str:
 def accident_noun(result: Result) -> str:
     """For counts that leave out the held-out accidents."""
     return f"{role(result)} accident" if result.insights.holdout else "accident"
+
+
+def on_planning(result: Result) -> str:
+    """To follow a verdict, which is not of the held-out accidents."""
+    return f" on the {role(result)} accidents" * bool(result.insights.holdout)
+
+
+def on_which(result: Result) -> str:
+    """A sentence for where figures could be taken for the held-out ones."""
+    return f"The figures are for the {role(result)} accidents." * bool(result.insights.holdout)
 
 
 def these_accidents(count: int, held_out: bool) -> str:
@@ -67,15 +92,24 @@ def by_medians(scenario: Scenario) -> bool:
 
 
 def headline_within(scenario: Scenario) -> str:
-    return within(scenario) + f" of {'waiting and ' * bool(scenario.job)}driving" * only_driving(
-        scenario
-    )
+    spent = " of waiting and driving" if scenario.job else " of driving"
+    return within(scenario) + spent * only_driving(scenario)
 
 
-def headline_noun(scenario: Scenario, unit: str) -> str:
-    if scenario.job:
-        return "response"
-    return "driving " * only_driving(scenario) + travel_noun(unit)
+def reaches(scenario: Scenario, one: bool) -> str:
+    """The verb for the cover of `one` subject, or of several."""
+    return "can expect to reach" if expects(scenario) else "reaches" if one else "reach"
+
+
+def reaching(scenario: Scenario, one: bool, accidents: str, held_out: bool) -> str:
+    """A headline's predicate, such as "reach 90% of 50 accidents, by weight, within 8 km"."""
+    aside = ", by weight," if scenario.weight is not None else "," * held_out
+    return f"{reaches(scenario, one)} {accidents}{aside} {headline_within(scenario)}"
+
+
+def headline_mean(scenario: Scenario, unit: str) -> str:
+    noun = "response" if scenario.job else "driving " * only_driving(scenario) + travel_noun(unit)
+    return f"{'weighted ' * (scenario.weight is not None)}mean {noun}"
 
 
 def with_caveat(scenario: Scenario, headline: str) -> str:

@@ -10,39 +10,34 @@ from siting.model.arrays import Floats, Ints
 from siting.model.insights import GroupFigures
 from siting.model.places import Accidents
 from siting.model.result import Result
-from siting.report.map.dots import FEWEST_IN_PUBLIC, too_few
-from siting.report.page.markup import (
-    folded,
-    joined,
-    lede,
-    note,
-    table,
-    tag,
-    titled,
-)
+from siting.report.page.markup import MOST_ROWS, folded, joined, lede, note, table, tag, titled
 from siting.report.page.panel import Panel
 from siting.report.page.table import (
     Cell,
+    barred_cell,
     cell,
     change_cell,
     figure_cell,
     share_cell,
     travel_cell,
 )
-from siting.report.words.figures import figure_titles
+from siting.report.words.figures import figure, figure_titles
 from siting.report.words.firm import group_range
 from siting.report.words.formats import capitalised, counted, format_position
 from siting.report.words.places import locator
 from siting.report.words.shortfall import causes, missed_rows
-from siting.report.words.terms import accident_noun, changes_units, role, unit_of, units_title
+from siting.report.words.terms import (
+    FEWEST_IN_PUBLIC,
+    accident_noun,
+    changes_units,
+    on_which,
+    role,
+    too_few,
+    unit_of,
+    units_title,
+)
 
-MOST_GROUPS = 500
 MOST_MISSED = 20
-
-
-def on_which(result: Result) -> str:
-    """For a section's introduction, where figures could be taken for the held-out ones."""
-    return f" The figures are for the {role(result)} accidents." * bool(result.insights.holdout)
 
 
 def main_figures(result: Result) -> Markup:
@@ -54,11 +49,8 @@ def main_figures(result: Result) -> Markup:
         [case, len(accidents), result.units, *(figure_cell(of, name, unit) for name in titles)]
         for case, (accidents, of) in cases.items()
     ]
-    return table(
-        "The plan",
-        ["Measured on", "Accidents", units_title(result.scenario.unit_word), *titles.values()],
-        rows,
-    )
+    heads = ["Measured on", "Accidents", units_title(result.scenario.unit_word), *titles.values()]
+    return table("The plan", heads, rows)
 
 
 def before_and_after(result: Result) -> Panel | None:
@@ -87,17 +79,17 @@ def before_and_after(result: Result) -> Panel | None:
     else:
         rows = [row(case, after) for case, (_, after) in cases.items()]
         tables = [table("Held-out accidents", ["", *titles.values()], rows, chosen=0)]
-    said = None
-    if holdout and result.optimality:  # whoever chose given sites may have seen them
-        said = lede(
-            "The held-out accidents had no part in choosing the sites, "
-            "so they are the fairer guide to how the plan will do."
-        )
-    if "unreachable" in titles:
-        caution = "Travel is over the accidents reached, so reaching more of them can raise it."
-        tables.append(note(caution))
-    title = "Before and after" if compared else "On the held-out accidents"
-    return Panel(title, joined([said, *tables]))
+    fairer = (
+        "The held-out accidents had no part in choosing the sites, "
+        "so they are the fairer guide to how the plan will do."
+    )
+    caution = "Travel is over the accidents reached, so reaching more of them can raise it."
+    return Panel(
+        "Before and after" if compared else "On the held-out accidents",
+        lede(fairer * bool(holdout and result.optimality)),  # whoever gave sites may have seen them
+        *tables,
+        note(caution * ("unreachable" in titles)),
+    )
 
 
 def groups(result: Result) -> Panel | None:
@@ -105,15 +97,15 @@ def groups(result: Result) -> Panel | None:
     if grouping is None or not result.insights.groups:
         return None
     planning = _group_table(result, grouping.title, result.insights.groups)
-    if holdout and holdout.groups:
-        html = [
-            lede("On the held-out accidents, worst served first."),
-            _group_table(result, grouping.title, holdout.groups),
-            folded(f"The same on the {role(result)} accidents", planning),
-        ]
-    else:
-        html = [lede("Worst served first." + on_which(result)), planning]
-    return Panel(f"By {grouping.title}", joined(html))
+    title = f"By {grouping.title}"
+    if not (holdout and holdout.groups):
+        return Panel(title, lede("Worst served first.", on_which(result)), planning)
+    return Panel(
+        title,
+        lede("On the held-out accidents, worst served first."),
+        _group_table(result, grouping.title, holdout.groups),
+        folded(f"The same on the {role(result)} accidents", planning),
+    )
 
 
 def missed_accidents(result: Result) -> Panel | None:
@@ -146,7 +138,7 @@ def missed_accidents(result: Result) -> Panel | None:
     some = f"The farthest {len(rows)}" if ranked else f"{len(rows)} of them"
     title = some if len(rows) < len(missed) else "Which they are"
     listing = (folded if result.met else titled)(title, table("Accidents missed", titles, rows))
-    return Panel("What the plan misses", lede(" ".join(said)) + listing)
+    return Panel("What the plan misses", lede(*said), listing)
 
 
 def farthest_first(rows: Ints, travel: Floats) -> list[int]:
@@ -167,20 +159,19 @@ def _group_table(result: Result, title: str, figures: tuple[GroupFigures, ...]) 
     unit = unit_of(result)
 
     def with_before(group: GroupFigures, name: str) -> Cell:
-        now = figure_cell(group.metrics, name, unit)
-        shown = now.with_bar(group.metrics.covered) if name == "covered" else now
+        shown = barred_cell(group.metrics, name, unit)
         if name == "covered" and group.covered_range:
             low, high = map(share_cell, group.covered_range)
             shown = shown.over(group_range(group), {"{}, low": low, "{}, high": high})
         if group.before is None:
             return shown
         before = figure_cell(group.before, name, unit)
-        small = f"{before.shown} before" * (before.shown != now.shown)
+        small = f"{before.shown} before" * (before.shown != figure(group.metrics, name, unit))
         return shown.over(small, {"{}, before": before})
 
     rows = [
         [group.name, group.accidents, *(with_before(group, name) for name in titles)]
-        for group in large[:MOST_GROUPS]
+        for group in large[:MOST_ROWS]
     ]
     left_out = {
         f"with under {FEWEST_IN_PUBLIC} accidents": len(figures) - len(large),
@@ -191,9 +182,7 @@ def _group_table(result: Result, title: str, figures: tuple[GroupFigures, ...]) 
         for why, count in left_out.items()
         if count
     ]
-    if any(map(group_range, large[:MOST_GROUPS])):
-        notes.append(
-            note("A small group's share owes much to chance: its likely range is under it.")
-        )
+    chance = "A small group's share owes much to chance: its likely range is under it."
+    notes.append(note(chance * any(map(group_range, large[:MOST_ROWS]))))
     heads = [capitalised(title), "Accidents", *titles.values()]
     return joined([table(f"By {title}", heads, rows), *notes])

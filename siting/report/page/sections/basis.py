@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from markupsafe import Markup
 
 from siting.model.result import Result
+from siting.model.study import Study
 from siting.report.map.dots import Dots
-from siting.report.page.markup import bullets, folded, joined, note, table, tag, titled, typed
+from siting.report.page.markup import bullets, folded, note, table, tag, titled, typed
 from siting.report.page.panel import Panel
 from siting.report.words.assumed import assumptions
 from siting.report.words.board import for_a_board
@@ -19,17 +20,30 @@ PUBLIC_NOTE = (
 
 
 def basis(result: Result, dots: Dots, command: str) -> Panel:
-    data = titled("The data", joined([_rows(result), *map(note, _notes(result, dots))]))
+    weightless = int((result.accidents.weight == 0).sum())
+    cells = "The map shows cells of accidents; the figures use their exact positions."
+    data = titled(
+        "The data",
+        _rows(result),
+        inputs_note(result.study),
+        note(f"With weight 0, and so drawn but in no figure: {weightless:,}." * bool(weightless)),
+        note(cells * bool(dots.cell_m)),
+    )
     if result.scenario.public:
-        asked = note(PUBLIC_NOTE) + folded("What was asked", typed(command))
-        return resting_on(assumptions(result), data, asked)
+        asked = folded("What was asked", typed(command))
+        return resting_on(assumptions(result), data, note(PUBLIC_NOTE), asked)
     return resting_on(assumptions(result), data, again(command, result.notices))
+
+
+def inputs_note(study: Study) -> Markup:
+    files = dict.fromkeys(f"{file.name} ({file.option})" for file in study.files)
+    return note(f"Inputs: {listed(list(files))}." * bool(files))
 
 
 def again(command: str, notices: Iterable[str] = ()) -> Markup:
     """For whoever runs siting: the page's other parts have no flags."""
     whole = [note(notice) for notice in notices if for_a_board(notice) != notice]
-    return folded("To make this report again", joined([typed(command), *whole]))
+    return folded("To make this report again", typed(command), *whole)
 
 
 def resting_on(assumed: list[str], *beside: Markup) -> Panel:
@@ -44,16 +58,4 @@ def _rows(result: Result) -> Markup:
         counts["Held out" if reason == "held out" else f"Skipped: {for_a_board(reason)}"] = count
     if result.scenario.public and intake.rows > intake.used:
         counts["Filtered out, kept back or skipped"] = intake.rows - intake.used
-    rows = list(counts.items())
-    return table("Rows used and skipped", ["Rows", "Count"], rows)
-
-
-def _notes(result: Result, dots: Dots) -> list[str]:
-    notes = []
-    if files := dict.fromkeys(f"{file.name} ({file.option})" for file in result.study.files):
-        notes.append(f"Inputs: {listed(list(files))}.")
-    if weightless := int((result.accidents.weight == 0).sum()):
-        notes.append(f"With weight 0, and so drawn but in no figure: {weightless:,}.")
-    if dots.cell_m:
-        notes.append("The map shows cells of accidents; the figures use their exact positions.")
-    return notes
+    return table("Rows used and skipped", ["Rows", "Count"], counts.items())

@@ -1,6 +1,7 @@
 """The sections of a calibration's page."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,19 @@ from siting.calibration.check import Pair, Times
 from siting.model.arrays import totals_by
 from siting.model.calibration import TimeFigures
 from siting.model.week import WEEKDAYS
-from siting.report.page.charts import Line, Mark, line_chart, percent, side_by_side
-from siting.report.page.markup import folded, joined, lede, note, table, titled
+from siting.report.page.charts import Line, Mark, line_chart, percent, share_chart, side_by_side
+from siting.report.page.markup import folded, joined, lede, table, titled
 from siting.report.page.panel import Panel
-from siting.report.page.sections.basis import again, resting_on
-from siting.report.page.table import SHARE, Cell, share_cell, travel_cell
+from siting.report.page.sections.basis import again, inputs_note, resting_on
+from siting.report.page.table import SHARE, Cell, figure_cell, travel_cell
 from siting.report.words import calibration as words
 from siting.report.words.board import for_a_board
-from siting.report.words.formats import capitalised, format_share, listed, spaced, travel_scale
+from siting.report.words.formats import capitalised, spaced, travel_scale
 from siting.report.words.naming import command
 
 BAND_CALLS, MOST_BANDS = 40, 12  # of the chart by travel
-OPEN_ROWS, HEAD_ROWS, MOST_ROWS = 12, 6, 1000
+OPEN_ROWS, HEAD_ROWS, MOST_LISTED = 12, 6, 1000
+SIDES = ("recorded", "predicted")  # the fields of a `Pair`
 ROUGH = (
     "Large misses on many calls come first. A row with few calls differs by chance alone: with "
     "100, by up to 10 points."
@@ -42,9 +44,9 @@ def distribution(fitted: Fitted) -> Panel:
     marks = [Mark(spaced(radius), radius.value)] if radius else []
     chart = line_chart("Share of the test calls reached", lines, "Minutes", percent, marks)
     cells = [[name, *_cells(fitted, row)] for name, row in words.compared(fitted).items()]
-    figures = table("Test calls", ["Test calls", *_titles(fitted)], cells)
-    content = [lede(words.tested_on(fitted)), figures, side_by_side(chart, *_by_travel(fitted))]
-    return Panel("Predicted beside recorded", joined(content))
+    figures = table("Test calls", ["Test calls", *words.figure_titles(fitted).values()], cells)
+    charts = side_by_side(chart, *_by_travel(fitted))
+    return Panel("Predicted beside recorded", lede(words.tested_on(fitted)), figures, charts)
 
 
 def by_hour(fitted: Fitted) -> Panel | None:
@@ -53,7 +55,7 @@ def by_hour(fitted: Fitted) -> Panel | None:
     hours = list(pairs)
     charts = [_pair_chart(fitted, name, "Hour", hours, pairs) for name in _charted(fitted)]
     figures = _pairs_table(fitted, "Test by hour", "Hour", pairs, "{:02}:00".format)
-    return Panel("By hour", joined([side_by_side(*charts), figures]))
+    return Panel("By hour", side_by_side(*charts), figures)
 
 
 def by_station(fitted: Fitted) -> Panel:
@@ -61,8 +63,7 @@ def by_station(fitted: Fitted) -> Panel:
     figures = _pairs_table(
         fitted, "Test by station", "Station", pairs, lambda at: words.station_name(fitted, at)
     )
-    said = f"Test calls by their nearest station. {ROUGH}"
-    return Panel("By station", joined([lede(said), figures]))
+    return Panel("By station", lede("Test calls by their nearest station.", ROUGH), figures)
 
 
 def by_group(fitted: Fitted) -> Panel | None:
@@ -72,11 +73,11 @@ def by_group(fitted: Fitted) -> Panel | None:
     figures = _pairs_table(
         fitted, "Test by group", capitalised(groups.title), pairs, fitted.group_names.__getitem__
     )
-    said = ROUGH
+    said = ""
     if fitted.scenario.radius and len(pairs) > 1:
         mean = np.mean([abs(_miss(pair)) for pair in pairs.values()])
-        said = f"A group's share is off by {mean * 100:.1f} points on average. {said}"
-    return Panel(f"By {groups.title}", joined([lede(said), figures]))
+        said = f"A group's share is off by {mean * 100:.1f} points on average."
+    return Panel(f"By {groups.title}", lede(said, ROUGH), figures)
 
 
 def positions(fitted: Fitted) -> Panel | None:
@@ -97,7 +98,7 @@ def positions(fitted: Fitted) -> Panel | None:
         "position may be wrong, the station may have moved, or its vehicles may wait elsewhere. "
         "The model uses the listed positions: correct any that are wrong, and calibrate again."
     )
-    return Panel("Positions to check", joined([lede(said), table("Positions", titles, rows)]))
+    return Panel("Positions to check", lede(said), table("Positions", titles, rows))
 
 
 def service(fitted: Fitted) -> Panel:
@@ -106,26 +107,25 @@ def service(fitted: Fitted) -> Panel:
     times = Times.recorded(calls.minutes, calls.weight, fitted.trial.radius_min)
     codes = calls.group if groups else calls.station
     counts, figures = np.bincount(codes), times.by(codes)
-    slowest = sorted(figures, key=lambda code: -figures[code].p90)[:MOST_ROWS]
+    slowest = sorted(figures, key=lambda code: -figures[code].p90)[:MOST_LISTED]
     name = fitted.group_names.__getitem__ if groups else lambda at: words.station_name(fitted, at)
     title = capitalised(groups.title) if groups else "Nearest station"
     rows = [["All calls", len(calls), *_cells(fitted, times.figures())]]
     rows += [[name(code), counts[code], *_cells(fitted, figures[code])] for code in slowest]
-    titles = [title, "Calls", *_titles(fitted)]
+    titles = [title, "Calls", *words.figure_titles(fitted).values()]
     by_name = _foldable("Recorded service", titles, rows, len(figures), chosen=0)
     said = f"All {len(calls):,} calls, with no model. The longest 90th percentiles come first."
     charts = [*_when(fitted), *_trend(fitted, times)]
-    return Panel("The service as recorded", joined([lede(said), by_name, side_by_side(*charts)]))
+    return Panel("The service as recorded", lede(said), by_name, side_by_side(*charts))
 
 
 def basis(fitted: Fitted) -> Panel:
     counts = words.row_counts(fitted)
     rows = [["Read", sum(counts.values())], *([for_a_board(text), n] for text, n in counts.items())]
-    files = dict.fromkeys(f"{file.name} ({file.option})" for file in fitted.study.files)
-    data = joined([table("Rows", ["Rows", "Count"], rows), note(f"Inputs: {listed([*files])}.")])
+    data = titled("The data", table("Rows", ["Rows", "Count"], rows), inputs_note(fitted.study))
     lasting = "It holds while crews, traffic and the load on each station stay as they were."
     assumed = [words.timed(fitted), *words.model(fitted), lasting]
-    return resting_on(assumed, titled("The data", data), again(command(fitted.scenario)))
+    return resting_on(assumed, data, again(command(fitted.scenario)))
 
 
 def _by_travel(fitted: Fitted) -> list[Markup]:
@@ -183,39 +183,37 @@ def _pair_chart(
 ) -> Markup:
     lines = [
         Line(side.title(), places, [getattr(getattr(pair, side), name) for pair in pairs.values()])
-        for side in ("recorded", "predicted")
+        for side in SIDES
     ]
     if name == "covered":
         title = f"Share within {spaced(fitted.scenario.radius)}"
-        return line_chart(title, lines, x_title, percent, tip_format=format_share)
-    title = f"{'Median' if name == 'median' else '90th percentile'} response, in minutes"
+        return share_chart(title, lines, x_title)
+    title = f"{words.figure_titles(fitted)[name]} response, in minutes"
     return line_chart(title, lines, x_title, tip_format="{:.1f}".format)
 
 
 def _pairs_table(
     fitted: Fitted, sheet: str, title: str, pairs: Mapping[int, Pair], name: Callable[[int], str]
 ) -> Markup:
-    radius = fitted.scenario.radius
-    kinds = ["Median", "90th percentile", *[f"Within {spaced(radius)}"] * bool(radius)]
-    titles = [f"{kind}, {side}" for kind in kinds for side in ("recorded", "predicted")]
-    rows = []
-    for code, pair in list(pairs.items())[:MOST_ROWS]:
-        recorded, predicted = _cells(fitted, pair.recorded), _cells(fitted, pair.predicted)
-        sides = zip(recorded[1:], predicted[1:], strict=True)
-        miss = [Cell(_miss(pair), f"{_miss(pair) * 100:+.1f} points", SHARE)] * bool(radius)
-        rows.append([name(code), pair.calls, *(cell for both in sides for cell in both), *miss])
-    titles = [title, "Calls", *titles, *["Predicted less recorded"] * bool(radius)]
+    figures = {key: head for key, head in words.figure_titles(fitted).items() if key != "mean"}
+    columns = list(product(figures, SIDES))
+    missed = "covered" in figures
+    rows = [
+        [
+            name(code),
+            pair.calls,
+            *(figure_cell(getattr(pair, side), key, "min") for key, side in columns),
+            *[Cell(_miss(pair), f"{_miss(pair) * 100:+.1f} points", SHARE)] * missed,
+        ]
+        for code, pair in list(pairs.items())[:MOST_LISTED]
+    ]
+    titles = [title, "Calls", *(f"{figures[key]}, {side}" for key, side in columns)]
+    titles += ["Predicted less recorded"] * missed
     return _foldable(sheet, titles, rows, len(pairs))
 
 
-def _titles(fitted: Fitted) -> list[str]:
-    radius = fitted.scenario.radius
-    return ["Mean", "Median", "90th percentile", *[f"Within {spaced(radius)}"] * bool(radius)]
-
-
 def _cells(fitted: Fitted, figures: TimeFigures) -> list[Cell]:
-    times = [travel_cell(value, "min") for value in (figures.mean, figures.median, figures.p90)]
-    return times + [share_cell(figures.covered)] * bool(fitted.scenario.radius)
+    return [figure_cell(figures, name, "min") for name in words.figure_titles(fitted)]
 
 
 def _miss(pair: Pair) -> float:
@@ -238,5 +236,5 @@ def _foldable(
     if total <= OPEN_ROWS:
         return whole
     head = Markup(table(sheet, titles, rows[:HEAD_ROWS], chosen))  # plain, so in no spreadsheet
-    cut = f"The first {MOST_ROWS:,} of {total:,}" if total > MOST_ROWS else f"All {total:,}"
+    cut = f"The first {MOST_LISTED:,} of {total:,}" if total > MOST_LISTED else f"All {total:,}"
     return joined([head, folded(cut, whole)])

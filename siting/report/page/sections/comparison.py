@@ -1,24 +1,16 @@
-"""The sections of a comparison's page. Each is None when it has nothing to show."""
+"""The sections of a comparison's page that show every plan. Each is None when it has nothing."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from siting.model.comparison import (
-    MOST_BASES,
-    Compared,
-    Difference,
-    Figures,
-    Part,
-    Standing,
-)
-from siting.report.map.dots import FEWEST_IN_PUBLIC, Dots, too_few
-from siting.report.page.charts import Format, Line, Mark, line_chart, percent, plain, side_by_side
+from siting.model.comparison import Compared, Standing
+from siting.report.map.dots import Dots
 from siting.report.page.markup import (
+    MOST_ROWS,
     bullets,
     folded,
     joined,
@@ -29,156 +21,15 @@ from siting.report.page.markup import (
     typed,
 )
 from siting.report.page.panel import Panel
-from siting.report.page.sections.accidents import MOST_GROUPS, accident_button, farthest_first
+from siting.report.page.sections.accidents import accident_button, farthest_first
 from siting.report.page.sections.basis import PUBLIC_NOTE, again, resting_on
-from siting.report.page.sections.sites import MOST_ROWS
-from siting.report.page.table import (
-    Cell,
-    cell,
-    change_cell,
-    figure_cell,
-    measure_cell,
-    share_cell,
-    travel_cell,
-)
+from siting.report.page.table import barred_cell, change_cell, travel_cell
 from siting.report.words import comparison as words
-from siting.report.words import fleet
-from siting.report.words.figures import SHARES
-from siting.report.words.formats import (
-    a,
-    capitalised,
-    counted,
-    format_share,
-    format_travel,
-    spaced,
-    travel_noun,
-    travel_scale,
-)
+from siting.report.words.formats import capitalised, counted, in_a_row, travel_noun
 from siting.report.words.places import closing, destination, locator, opening, reinforced
+from siting.report.words.terms import too_few
 
 OTHERS_PER_TABLE = 3  # beside the first plan; more would not fit a sheet of paper
-RESAMPLED = (
-    "Another period would bring other accidents. Drawing from these ones again and again, alike "
-    "for every plan, gives the range that holds the change 19 times in 20. A range that leaves out "
-    "zero is larger than sampling noise."
-)
-
-
-def figure_tables(compared: Compared) -> dict[str, Markup]:
-    """By the accidents that they are of; the first leads the page."""
-    return {
-        title: _figure_table(compared, title, figures)
-        for title, figures in words.cases(compared).items()
-    }
-
-
-def planning_data(tables: dict[str, Markup]) -> Panel | None:
-    if len(tables) < 2:
-        return None
-    title, html = list(tables.items())[1]
-    said = lede("The sites were chosen for these accidents, so these figures tend to flatter them.")
-    return Panel(title, said + html)
-
-
-def curves(compared: Compared) -> Panel:
-    unit, radius = words.unit_of(compared), compared.basis.radius
-    noun, (scale, symbol) = travel_noun(unit), travel_scale(compared.curve_travel[-1], unit)
-    marks, word = (compared.curve_travel / scale).tolist(), compared.basis.unit_word
-
-    def chart(title: str, times: float, less: Any, y_format: Format) -> Markup:
-        lines = [
-            Line(own.entry.name, marks, (times * (own.curve - less)).round(9).tolist())
-            for own in compared.standings
-        ]
-        axis = f"{noun.capitalize()} from the serving {word} ({symbol})"
-        guides = [Mark(spaced(radius), radius.value / scale)] if radius else []
-        return line_chart(title, lines, axis, y_format=y_format, marks=guides)
-
-    charts = [chart(f"Share within each {noun}", 1, 0, percent)]
-    for row, base in _bases(compared):
-        gains = chart(
-            f"Change from {base.entry.name}, in percentage points", 100, base.curve, plain
-        )
-        charts.append(tag("div", gains, **_when(row)))
-    said = f"Of {words.accidents_phrase(compared)}. The higher curve serves more of them."
-    if compared.basis.busy or compared.basis.backup > 1:
-        said += f" The curves follow the nearest {word} alone, with no backup and none busy."
-    return Panel(f"Cover at every {noun}", lede(said) + side_by_side(*charts))
-
-
-def gains_and_losses(compared: Compared) -> Panel | None:
-    """Every pair is in the page. The reader's choice of plans shows those against one of them."""
-    names, unit = [standing.entry.name for standing in compared.standings], words.unit_of(compared)
-    pairs = {
-        (base, other): moved
-        for base, _ in _bases(compared)
-        for other, standing in enumerate(compared.standings)
-        if (moved := standing.leading.against[base])
-    }
-    if not pairs:
-        return None
-
-    def part(some: Part) -> Cell:
-        if some.accidents and too_few(compared.basis, some.accidents):
-            return Cell(None, f"under {FEWEST_IN_PUBLIC} accidents")
-        under = [f"{format_share(some.share)} of the weight"] * bool(compared.basis.weight)
-        if (by := some.mean_change) is not None:
-            way = (("nearer", "farther"), ("sooner", "later"))[bool(compared.basis.job)][by >= 0]
-            under.append(f"{format_travel(abs(by), unit)} {way} on average")
-        count = Cell(
-            some.accidents, counted(some.accidents, "accident") if some.accidents else "none"
-        )
-        more = {"{}, share": share_cell(some.share), "{}, mean change": travel_cell(by, unit)}
-        return count.over(", ".join(under) * bool(some.accidents), more)
-
-    def noise(difference: Difference | None, name: str) -> Cell:
-        if difference is None:
-            return Cell(None, "n/a")
-        verdict = words.VERDICTS[difference.verdict].capitalize()
-        ends = {"{}, low": difference.low, "{}, high": difference.high}
-        more = {title: measure_cell(end, name, unit) for title, end in ends.items()}
-        shown = tag("b", verdict) if difference.verdict == "clear" else verdict
-        spread = words.interval(difference, name, unit) * (difference.verdict != "same")
-        size = replace(measure_cell(difference.value, name, unit), shown=shown)
-        return size.over(spread, more | {"{}, verdict": cell(verdict)})
-
-    def of_pairs(name: str, columns: dict[str, str], show: Callable[[Any, str], Cell]) -> Markup:
-        rows = [
-            [names[other], names[base], *(show(getattr(moved, key), key) for key in columns)]
-            for (base, other), moved in pairs.items()
-        ]
-        when = [_when(base) for base, _ in pairs]
-        return table(name, ["Plan", "Against", *columns.values()], rows, row_attributes=when)
-
-    parts = {"nearer": f"Nearer to {a(compared.basis.unit_word)}", "farther": "Farther from one"}
-    if compared.basis.job:
-        parts = {"nearer": "Reached sooner", "farther": "Reached later"}
-    both = "" if all(moved.same_served for moved in pairs.values()) else ", where both serve"
-    tested = {"mean": f"Change in mean {travel_noun(unit)}{both}"}
-    if compared.basis.radius:
-        parts |= {"newly_covered": "Newly covered", "no_longer_covered": "No longer covered"}
-        if words.by_chance(compared):
-            parts |= {
-                "newly_covered": "Now usually in time",
-                "no_longer_covered": "Now usually late",
-            }
-        tested = {"covered": "Change in cover"} | tested
-    shown = compared.standings.index(words.strongest(compared))
-    contrasts = [
-        tag("p", words.contrast(compared, other, base), **_when(base, other, shown))
-        for base, other in pairs
-    ]
-    beyond = f"Figures are set against only the first {MOST_BASES} plans."
-    html = [
-        *contrasts,
-        *(tag("p", beyond, **_when(row)) for row in range(MOST_BASES, len(names))),
-        lede(f"Each of {words.accidents_phrase(compared)}, under one plan and under another."),
-        of_pairs("Who gains and who loses", parts, lambda some, _: part(some)),
-        tag("h3", "Is the difference more than chance?"),
-        lede(fleet.noise_note(runs) if (runs := compared.first.service.runs) else RESAMPLED),
-        of_pairs("Differences and noise", tested, noise),
-    ]
-    return Panel("Who gains and who loses", joined(html))
 
 
 def still_uncovered(compared: Compared) -> Panel | None:
@@ -204,7 +55,7 @@ def still_uncovered(compared: Compared) -> Panel | None:
     said = f"Of {words.accidents_phrase(compared)}, every plan {misses} {len(missed):,}."
     which = f"The farthest {len(rows)}" if len(rows) < len(missed) else "Which they are"
     listing = folded(which, table("Missed by every plan", titles, rows))
-    return Panel("What no plan reaches", lede(said) + listing)
+    return Panel("What no plan reaches", lede(said), listing)
 
 
 def groups(compared: Compared) -> Panel | None:
@@ -220,13 +71,10 @@ def groups(compared: Compared) -> Panel | None:
     def part(name: str, plans: list[int]) -> Markup:
         rows = [
             [g.name, g.accidents, *_cells([by_name[p][g.name] for p in plans], name, unit)]
-            for g in large[:MOST_GROUPS]
+            for g in large[:MOST_ROWS]
         ]
-        heads = [
-            capitalised(grouping.title),
-            "Accidents",
-            *(compared.standings[p].entry.name for p in plans),
-        ]
+        names = (compared.standings[plan].entry.name for plan in plans)
+        heads = [capitalised(grouping.title), "Accidents", *names]
         return table(f"{titles[name]} by {grouping.title}", heads, rows)
 
     def of_figure(name: str) -> Markup:
@@ -238,10 +86,10 @@ def groups(compared: Compared) -> Panel | None:
     said = f"{titles[leading]}, on {words.accidents_phrase(compared)}."
     said += f" Those that {first.entry.name} serves worst come first."
     said += " Changes are from that plan."
-    if left_out := len(first.leading.groups) - len(large[:MOST_GROUPS]):
+    if left_out := len(first.leading.groups) - len(large[:MOST_ROWS]):
         said += f" comparison.json has {counted(left_out, 'more group')}."
     more = [folded(titles[name], of_figure(name)) for name in rest]
-    return Panel(f"By {grouping.title}", joined([lede(said), of_figure(leading), *more]))
+    return Panel(f"By {grouping.title}", lede(said), of_figure(leading), *more)
 
 
 def sites(compared: Compared, reports: dict[str, str]) -> Panel:
@@ -256,11 +104,11 @@ def sites(compared: Compared, reports: dict[str, str]) -> Panel:
 
     changes = [row for standing in compared.standings for row in _site_rows(compared, standing)]
     listing = table("Site changes", ["Plan", "Site", "Change", "Where", "Moves to"], changes)
-    html = [
+    return Panel(
+        f"Where the {compared.basis.unit_word.plural} go",
         bullets(map(item, compared.standings)),
         folded("As a table", listing) if changes else None,
-    ]
-    return Panel(f"Where the {compared.basis.unit_word.plural} go", joined(html))
+    )
 
 
 def _site_rows(compared: Compared, standing: Standing) -> list[list[str]]:
@@ -291,87 +139,25 @@ def basis(compared: Compared) -> Panel:
     assumed = words.assumptions(compared)
     if compared.basis.public:
         return resting_on(assumed, note(PUBLIC_NOTE))
-    commands = joined(typed(standing.entry.command) for standing in compared.standings)
+    commands = (typed(standing.entry.command) for standing in compared.standings)
     return resting_on(
         assumed,
         again(compared.command, compared.notices),
-        folded("Each plan's own command", commands),
+        folded("Each plan's own command", *commands),
     )
 
 
 def map_note(compared: Compared, dots: Dots) -> str:
     which = "The maps show the planning accidents: those that were not kept back."
-    notes = [which] if compared.first.held_out else []
-    if dots.cell_m:
-        notes.append("A cell has the change that most of its accidents see.")
-    return " ".join(notes)
-
-
-def _bases(compared: Compared) -> list[tuple[int, Standing]]:
-    return list(enumerate(compared.standings[:MOST_BASES]))
-
-
-def _when(base: int, other: int | None = None, shown: int | None = None) -> dict[str, Any]:
-    """The attributes of what holds only while the reader has chosen these plans."""
-    return {
-        "data_base": base,
-        "data_other": other,
-        "hidden": "" if base or other != shown else None,
-    }
-
-
-def changes_note(compared: Compared) -> Markup:
-    return joined(
-        tag("span", f"Changes are from {base.entry.name}.", **_when(row))
-        for row, base in _bases(compared)
-    )
-
-
-def _figure_table(compared: Compared, title: str, figures: Sequence[Figures]) -> Markup:
-    entries, unit = [s.entry for s in compared.standings], words.unit_of(compared)
-
-    def with_changes(own: Figures, name: str) -> Cell:
-        shown = figure_cell(own.metrics, name, unit)
-        shown = shown.with_bar(own.metrics.covered) if name == "covered" else shown
-        small, more = [], dict[str, Cell]()
-        for base, moved in enumerate(own.against[:MOST_BASES]):
-            if moved:
-                by = change_cell(figures[base].metrics, own.metrics, name, unit)
-                if not (moved.same_served or name in SHARES):
-                    by = Cell(None, "of other accidents")
-                small.append(tag("span", by.shown, **_when(base)))
-                more |= {} if base else {"{}, change": by}
-        return shown.over(joined(small), more)
-
-    columns: dict[str, list[Any]] = {
-        "Plan": [entry.name for entry in entries],
-        capitalised(compared.basis.unit_word.plural): [
-            cell(entry.units).over(split := words.units_split(entry), {"Of which": split})
-            for entry in entries
-        ],
-    }
-    if compared.priced:
-        columns["Cost"] = [
-            Cell(None, "not known") if entry.cost is None else entry.cost for entry in entries
-        ]
-    for name, head in words.figure_titles(compared).items():
-        columns[head] = [with_changes(own, name) for own in figures]
-    if words.any_uncovered(compared):
-        columns[words.uncovered_title(compared)] = [
-            f"under {FEWEST_IN_PUBLIC}"
-            if own.uncovered and too_few(compared.basis, own.uncovered)
-            else own.uncovered
-            for own in figures
-        ]
-    return table(title, list(columns), zip(*columns.values(), strict=True))
+    cells = "A cell has the change that most of its accidents see."
+    return in_a_row(which * bool(compared.first.held_out), cells * bool(dots.cell_m))
 
 
 def _cells(metrics: Sequence[Any], name: str, unit: str) -> list[Any]:
     """One figure for each plan, with its change from the first beneath."""
     cells: list[Any] = []
     for own in metrics:
-        shown = figure_cell(own, name, unit)
-        shown = shown.with_bar(own.covered) if name == "covered" else shown
+        shown = barred_cell(own, name, unit)
         moved = change_cell(metrics[0], own, name, unit)
         cells.append(shown.over(moved.shown, {"{}, change": moved}) if cells else shown)
     return cells

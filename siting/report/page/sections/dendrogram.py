@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from siting.model.explanation import Dendrogram
 from siting.model.result import Result
-from siting.report.map.dots import FEWEST_IN_PUBLIC, too_few
 from siting.report.page.charts import Scale, percent, svg_text
 from siting.report.page.markup import tag
 from siting.report.words.formats import counted, format_travel
+from siting.report.words.terms import FEWEST_IN_PUBLIC, too_few
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 1000, 76, 990, 20, 270
 WIDEST_RANGE = 1e5  # lower joins are drawn at the foot

@@ -1,25 +1,22 @@
 """The panels that show how a clustering method reached its answer."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from siting.model.explanation import ELLIPSE_SHARE
 from siting.model.result import Result
-from siting.report.map.dots import FEWEST_IN_PUBLIC, dots_of
+from siting.report.map.dots import dots_of
 from siting.report.map.packing import pack
-from siting.report.page.assets import panel_script, render, styles
-from siting.report.page.charts import Line, Mark, line_chart, percent
-from siting.report.page.markup import holding, table, tables_in
+from siting.report.page.assets import fragment, panel_script
+from siting.report.page.charts import Line, Mark, percent, share_chart
+from siting.report.page.markup import table
 from siting.report.page.panel import Panel
 from siting.report.page.sections.dendrogram import dendrogram_chart
 from siting.report.page.sections.rules import rules_panel
-from siting.report.page.table import (
-    share_cell,
-    travel_cell,
-)
+from siting.report.page.table import share_cell, travel_cell
 from siting.report.words.formats import format_share
+from siting.report.words.terms import FEWEST_IN_PUBLIC, length_unit
 
 MOST_CENTRES = 100_000  # over all the rounds that a page plays
 MOST_LISTED = 60
@@ -29,11 +26,7 @@ def panels(result: Result) -> list[Panel]:
     """With `--public` none carries data: k-means starts at accidents, and an ellipse can trace
     a handful of them."""
     makers = (rules_panel, _rounds, _dendrogram, _ellipses)
-    made = [panel for make in makers if (panel := make(result))]
-    if made:
-        styled = f"{styles('explain.css')}{made[0].html}"
-        made[0] = replace(made[0], html=holding(styled, tables_in(made[0].html)))
-    return made
+    return [panel for make in makers if (panel := make(result))]
 
 
 def _rounds(result: Result) -> Panel | None:
@@ -42,19 +35,17 @@ def _rounds(result: Result) -> Panel | None:
         return None
     left = [each.wcss_m2 / rounds[0].wcss_m2 if rounds[0].wcss_m2 else 1.0 for each in rounds]
     swaps = [at for at, each in enumerate(rounds) if each.swapped]
-    chart = line_chart(
+    chart = share_chart(
         "The score, as a share of the first round's",
         [Line("Score", range(1, len(rounds) + 1), left)],
         "Round",
-        y_format=percent,
         marks=[Mark("", at + 1, left[at]) for at in swaps],
         from_zero=False,
-        tip_format=format_share,
     )
     step = -(-len(rounds) * len(result.sites) // MOST_CENTRES)
     played = sorted({*range(0, len(rounds), step), *swaps, len(rounds) - 1})
     moved = not public and np.abs(rounds[-1].lonlat - result.sites.lonlat).max() > 1e-6
-    html = render(
+    html = fragment(
         "explain_rounds.html",
         result=result,
         chart=chart,
@@ -76,7 +67,9 @@ def _rounds(result: Result) -> Panel | None:
         "converged": result.explanation.converged,
         "onSphere": result.scenario.distance == "haversine",
     }
-    return Panel(title, html, panel_script("startPlayback", "player.js", "playback.js"), data)
+    return Panel(
+        title, html, script=panel_script("startPlayback", "player.js", "playback.js"), data=data
+    )
 
 
 def _dendrogram(result: Result) -> Panel | None:
@@ -85,7 +78,7 @@ def _dendrogram(result: Result) -> Panel | None:
         return None
     own = tree.linkage == result.scenario.chosen_method
     from_the_top = tree.heights_m[np.argsort(tree.ranks)]
-    html = render(
+    html = fragment(
         "explain_dendrogram.html",
         result=result,
         tree=tree,
@@ -95,26 +88,25 @@ def _dendrogram(result: Result) -> Panel | None:
         strays=_strays(result) if own else None,
     )
     title = "The tree of clusters" if own else "Ward's tree of clusters, as a cross-check"
-    return Panel(title, html, panel_script("startClusters", "clusters.js"), _clusters(result))
+    return Panel(
+        title, html, script=panel_script("startClusters", "clusters.js"), data=_clusters(result)
+    )
 
 
 def _ellipses(result: Result) -> Panel | None:
     ellipses, clusters = result.explanation.ellipses, result.explanation.clusters
     if not ellipses or clusters is None:
         return None
+    unit = length_unit(result)
     held = np.bincount(clusters, result.accidents.weight > 0, len(ellipses))
     rows = [
-        [
-            name,
-            share_cell(ellipse.share),
-            *(travel_cell(2 * m, "m") for m in ellipse.semi_axes_m),
-        ]
+        [name, share_cell(ellipse.share), *(travel_cell(2 * m, unit) for m in ellipse.semi_axes_m)]
         for name, ellipse, count in zip(result.sites.names, ellipses, held, strict=True)
         if count >= FEWEST_IN_PUBLIC or not result.scenario.public
     ]
     titles = ["Site", "Share", "Length", "Width"]
     listing = table("The ellipses", titles, rows) if 0 < len(rows) <= MOST_LISTED else None
-    html = render(
+    html = fragment(
         "explain_ellipses.html",
         result=result,
         inside=percent(ELLIPSE_SHARE),
@@ -124,7 +116,7 @@ def _ellipses(result: Result) -> Panel | None:
     title, script = "The clouds behind these sites", panel_script("startClusters", "clusters.js")
     if data := _clusters(result):
         data["ellipses"] = pack(np.round([ellipse.lonlat for ellipse in ellipses], 6))
-    return Panel(title, holding(html, tables_in(listing)), script, data)
+    return Panel(title, html, script=script, data=data)
 
 
 def _clusters(result: Result) -> dict[str, Any] | None:

@@ -14,17 +14,18 @@ from siting.model.firmness import FIRM, Alternatives
 from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.result import Result
 from siting.model.sphere import compass, unit_vectors
+from siting.report.map.dots import middle_lon
 from siting.report.map.packing import pack
+from siting.report.map.shapes import pack_shapes
 from siting.report.page.assets import panel_script
-from siting.report.page.markup import joined, lede, note, table, tag
+from siting.report.page.markup import MOST_ROWS, lede, note, table, tag
 from siting.report.page.panel import Panel
-from siting.report.page.sections.accidents import on_which
-from siting.report.page.sections.sites import MOST_ROWS, namer
+from siting.report.page.sections.sites import namer
 from siting.report.page.table import SHARE, Cell, cell, change_cell, measure_cell
 from siting.report.words import firm
 from siting.report.words.formats import capitalised, format_travel
 from siting.report.words.places import locator
-from siting.report.words.terms import unit_of
+from siting.report.words.terms import length_unit, on_which, unit_of
 
 TITLE = "Where else would do"
 MOST_SITES = 100  # in the table of runners-up; the file has them all
@@ -65,17 +66,17 @@ def elsewhere(result: Result) -> Panel | None:
         f"{firm.figure_name(result, found)}. Choose one to see it on the map."
     ) + " They are ranked over all the stages; the change is the last one's." * bool(result.stages)
     cut = f" These are the first {MOST_SITES}; alternatives.csv has all." * (len(new) > MOST_SITES)
-    html = joined(
-        [
-            lede(" ".join(filter(None, said)) + on_which(result)),
-            table(TITLE, heads, rows),
-            note(under + cut) if ranks else None,
-        ]
-    )
     shapes += [
         area.ground for site in new[MOST_SITES:] if (area := ground.get(site)) and area.ground
     ]
-    return Panel(TITLE, html, panel_script("startElsewhere", "firm.js"), {"areas": _drawn(shapes)})
+    return Panel(
+        TITLE,
+        lede(*said, on_which(result)),
+        table(TITLE, heads, rows),
+        note(under + cut) if ranks else None,
+        script=panel_script("startElsewhere", "firm.js"),
+        data=pack_shapes(_drawn(shapes), middle_lon(result.accidents)),
+    )
 
 
 def stability(result: Result) -> Panel | None:
@@ -99,19 +100,13 @@ def stability(result: Result) -> Panel | None:
     said = [firm.stability_note(result), firm.rivals_note(result)]
     if (found.share < FIRM).any():
         said.append("Where a site is not firm, land, cost and access can decide.")
+    script, landings = "", None
     if found.landings is not None:
         said.append("The map shows where the sites of those plans landed.")
-    html = joined(
-        [
-            lede(" ".join(filter(None, said))),
-            table("Stability", heads, rows),
-            note(firm.stability_method(result)),
-        ]
-    )
-    if found.landings is None:
-        return Panel("How firm the sites are", html)
-    landings = {"landings": pack(found.landings[:MOST_LANDINGS].round(5))}
-    return Panel("How firm the sites are", html, panel_script("startLandings", "firm.js"), landings)
+        script = panel_script("startLandings", "firm.js")
+        landings = pack(found.landings[:MOST_LANDINGS].round(5))
+    parts = lede(*said), table("Stability", heads, rows), note(firm.stability_method(result))
+    return Panel("How firm the sites are", *parts, script=script, data=landings)
 
 
 def _runner_up_cells(result: Result, found: Alternatives) -> Callable[[int], Cell]:
@@ -133,7 +128,7 @@ def _runner_up_cells(result: Result, found: Alternatives) -> Callable[[int], Cel
         )
         start = result.sites.lonlat[found.site[row]]
         metres = EARTH_RADIUS_M * np.arccos((unit_vectors(start) @ unit_vectors(at)).clip(-1, 1))
-        way = f"{format_travel(metres, 'mi' if unit == 'mi' else 'm')} {compass(start, at)}"
+        way = f"{format_travel(metres, length_unit(result))} {compass(start, at)}"
         more = {
             "{}, from the site": way,
             "{}, change": change,
@@ -146,9 +141,9 @@ def _runner_up_cells(result: Result, found: Alternatives) -> Callable[[int], Cel
     return runner_up
 
 
-def _drawn(shapes: list[Any]) -> list[Any]:
+def _drawn(shapes: list[Any]) -> Any:
     """Outlines as the files have them; or, if they have too many corners, simpler ones."""
     drawn = np.array(shapes, object)
-    if shapely.get_num_coordinates(drawn).sum() > MOST_CORNERS:
-        drawn = shapely.simplify(drawn, np.sqrt(shapely.area(drawn)) / 20)
-    return [shape.__geo_interface__ for shape in shapely.transform(drawn, lambda xy: xy.round(6))]
+    if shapely.get_num_coordinates(drawn).sum() <= MOST_CORNERS:
+        return drawn
+    return shapely.simplify(drawn, np.sqrt(shapely.area(drawn)) / 20)

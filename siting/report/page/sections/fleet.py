@@ -1,6 +1,5 @@
 """The sections on a simulated fleet. Each is None when the plan has nothing to put in it."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,15 @@ from siting.model.fleet import Responses, Simulation
 from siting.model.result import Result
 from siting.model.week import WEEKDAYS
 from siting.report.map.packing import pack
-from siting.report.page.assets import panel_script, render
-from siting.report.page.charts import Line, Mark, line_chart, percent, side_by_side
-from siting.report.page.markup import folded, joined, lede, note, table, tag
+from siting.report.page.assets import fragment, panel_script
+from siting.report.page.charts import Line, Mark, share_chart, side_by_side, travel_chart
+from siting.report.page.markup import MOST_ROWS, folded, joined, lede, note, table, tag
 from siting.report.page.panel import Panel
-from siting.report.page.sections.accidents import MOST_GROUPS, on_which
-from siting.report.page.table import Cell, figure_cell, share_cell, travel_cell
+from siting.report.page.table import SHARE, Cell, figure_cell, share_cell, travel_cell
 from siting.report.words import fleet
 from siting.report.words.figures import figure_titles
-from siting.report.words.formats import format_share, format_travel, spaced
+from siting.report.words.formats import format_share, spaced
+from siting.report.words.terms import on_which
 
 MOST_PLAYED = 3000  # calls, from the start of the day
 
@@ -27,91 +26,66 @@ def responses(result: Result) -> Panel | None:
     if (simulation := result.simulation) is None:
         return None
     scenario, overall = result.scenario, simulation.overall
-    said = f"{fleet.lateness(scenario, overall)} {fleet.use(overall)}{on_which(result)}".strip()
-    html = [
-        lede(said),
-        _split(result, overall),
-        _figures(result, "Responses", "", {"All calls": overall}),
-    ]
+    by_group = None
     if simulation.groups and (groups := result.accidents.groups):
-        named = (
-            (group.name, simulation.groups.get(group.name)) for group in result.insights.groups
-        )
-        rows = {name: of for name, of in list(named)[:MOST_GROUPS] if of}
-        busy = note("Busy is the share of the whole fleet's time that goes on that group.")
-        html.append(
-            folded(
-                f"By {groups.title}",
-                _figures(result, "Responses by group", groups.title, rows) + busy,
-            )
+        names = [group.name for group in result.insights.groups[:MOST_ROWS]]
+        rows = {name: simulation.groups[name] for name in names if name in simulation.groups}
+        by_group = folded(
+            f"By {groups.title}",
+            _figures(result, "Responses by group", groups.title, rows),
+            note("Busy is the share of the whole fleet's time that goes on that group."),
         )
     return Panel(
-        "Why calls are late" if scenario.radius else "How calls are answered", joined(html)
+        "Why calls are late" if scenario.radius else "How calls are answered",
+        lede(fleet.lateness(scenario, overall), fleet.use(overall), on_which(result)),
+        _split(result, overall),
+        _figures(result, "Responses", "", {"All calls": overall}),
+        by_group,
     )
 
 
 def hours(result: Result) -> Panel | None:
     simulation, scenario = result.simulation, result.scenario
-    if (
-        simulation is None
-        or len(simulation.hours) < 2
-        or simulation.workload.pattern not in ("week", "hours")
+    if not (
+        simulation and len(simulation.hours) > 1 and simulation.workload.pattern in fleet.HOURLY
     ):
         return None
     # A shift that spans midnight is drawn in one piece, in hours from its start.
-    start = max(
-        (hour for hour in simulation.hours if (hour - 1) % 24 not in simulation.hours), default=0
-    )
-    start = start if scenario.hours else 0
-    order = sorted(simulation.hours, key=lambda hour: (hour - start) % 24)
-    each, x = (
-        [simulation.hours[hour] for hour in order],
-        [start + (hour - start) % 24 for hour in order],
-    )
-
-    def chart(title: str, lines: Mapping[str, Iterable[float | None]], **more: Any) -> Markup:
-        drawn = [Line(name, x, list(values)) for name, values in lines.items()]
-        more = {"y_format": percent, "tip_format": format_share} | more
-        return line_chart(
-            title, drawn, "Hour of the day", x_format=lambda at: f"{at % 24:02.0f}", **more
-        )
-
-    late = {
-        "In all": (
-            of.metrics.covered if of.metrics.covered is None else 1 - of.metrics.covered
-            for of in each
-        ),
-        "By distance": (of.late_by_distance for of in each),
-        "By busy vehicles": (of.late_by_busy for of in each),
-    }
-    times = {
-        "Mean": (of.metrics.mean for of in each),
-        "90th percentile": (of.metrics.p90 for of in each),
-    }
-    minutes = {
-        "y_format": lambda value: f"{value:,g} min",
-        "tip_format": lambda value: format_travel(value, "min"),
-    }
-    busy = {
-        "Vehicles busy": (of.busy for of in each),
-        "Calls that find none free": (of.waited for of in each),
-    }
-    charts = [
-        chart(f"Calls not reached within {spaced(scenario.radius)}", late)
-        if scenario.radius
-        else None,
-        chart("Response time", times, **minutes),
-        chart("How busy the fleet is", busy),
+    start = max(fleet.first_hours(simulation.hours), default=0) if scenario.hours else 0
+    x = sorted(start + (hour - start) % 24 for hour in simulation.hours)
+    order = [at % 24 for at in x]
+    each = [simulation.hours[hour] for hour in order]
+    axis: dict[str, Any] = {"x_title": "Hour of the day", "x_format": lambda at: f"{at % 24:02.0f}"}
+    times = [
+        Line("Mean", x, [of.metrics.mean for of in each]),
+        Line("90th percentile", x, [of.metrics.p90 for of in each]),
     ]
-    rows = {f"{hour:02}:00": of for hour, of in zip(order, each, strict=True)}
-    said = f"{fleet.failing_hours(scenario, simulation)} {fleet.worst_hour(scenario, simulation)}"
-    html = [
-        lede((said + on_which(result)).strip()),
+    busy = [
+        Line("Vehicles busy", x, [of.busy for of in each]),
+        Line("Calls that find none free", x, [of.waited for of in each]),
+    ]
+    charts = [
+        travel_chart("Response time", times, unit="min", **axis),
+        share_chart("How busy the fleet is", busy, **axis),
+    ]
+    if scenario.radius:
+        covered = (of.metrics.covered for of in each)
+        late = [
+            Line("In all", x, [None if share is None else 1 - share for share in covered]),
+            Line("By distance", x, [of.late_by_distance for of in each]),
+            Line("By busy vehicles", x, [of.late_by_busy for of in each]),
+        ]
+        title = f"Calls not reached within {spaced(scenario.radius)}"
+        charts.insert(0, share_chart(title, late, **axis))
+    rows = {f"{hour:02}:00": simulation.hours[hour] for hour in order}
+    said = fleet.failing_hours(scenario, simulation), fleet.worst_hour(scenario, simulation)
+    return Panel(
+        "Hour by hour",
+        lede(*said, on_which(result)),
         side_by_side(*charts),
         folded("The figures for each hour", _figures(result, "By hour", "Hour", rows)),
         _busy_by_hour(result, simulation, order),
-    ]
-    return Panel("Hour by hour", joined(html))
+    )
 
 
 def sizes(result: Result) -> Panel | None:
@@ -126,12 +100,9 @@ def sizes(result: Result) -> Panel | None:
         for name in ("mean", "p90")
     ]
     charts = [
-        line_chart(title, [covered], "Vehicles", percent, marks, False, format_share),
-        line_chart(
-            "Response time", times, "Vehicles", lambda value: f"{value:,g} min", marks,
-            tip_format=lambda value: format_travel(value, "min"),
-        ),
-    ]  # fmt: skip
+        share_chart(title, [covered], "Vehicles", marks=marks, from_zero=False),
+        travel_chart("Response time", times, "Vehicles", "min", marks=marks),
+    ]
     rows = [[count, *(figure_cell(of, name, "min") for name in titles)] for count, of in tried]
     workload = fleet.calls_a_day(result.scenario, simulation.workload.calls_per_day)
     chosen = vehicles.index(result.units) if result.units in vehicles else None
@@ -141,48 +112,37 @@ def sizes(result: Result) -> Panel | None:
         "rest stay, so a better fleet of that size may exist."
     )
     figures = table("Size of the fleet", ["Vehicles", *titles.values()], rows, chosen)
-    html = [
-        lede(said + on_which(result)),
+    return Panel(
+        "How many vehicles?",
+        lede(said, on_which(result)),
         side_by_side(*charts),
         folded("The figures for each size", figures),
-    ]
-    return Panel("How many vehicles?", joined(html))
+    )
 
 
 def day(result: Result) -> Panel | None:
     """A public record has no day."""
     if result.simulation is None or (calls := result.simulation.day) is None:
         return None
-    rows = np.flatnonzero(calls.site >= 0)
-    rows, left_out = (
-        rows[np.argsort(calls.at_min[rows], kind="stable")][:MOST_PLAYED],
-        len(rows) > MOST_PLAYED,
-    )
+    answered = np.flatnonzero(calls.site >= 0)
+    rows = answered[np.argsort(calls.at_min[answered], kind="stable")][:MOST_PLAYED]
     if not len(rows):
         return None
     lon, lat = result.accidents.lonlat[calls.accident[rows]].round(5).T
     radius = result.scenario.radius
     late = calls.wait_min[rows] + calls.travel_min[rows] > (radius.value if radius else np.inf)
-    times = {
-        "at": calls.at_min,
-        "wait": calls.wait_min,
-        "travel": calls.travel_min,
-        "job": calls.job_min,
-    }
-    columns: dict[str, Any] = {name: of[rows].round(2) for name, of in times.items()}
-    columns |= {"lon": lon, "lat": lat, "site": calls.site[rows], "late": late}
-    name = (
-        f"{WEEKDAYS[calls.weekday]} {calls.date}"
-        if calls.date
-        else f"a simulated {WEEKDAYS[calls.weekday]}"
+    columns = {"lon": lon, "lat": lat, "site": calls.site[rows], "late": late}
+    for time in "at", "wait", "travel", "job":
+        columns[time] = getattr(calls, f"{time}_min")[rows].round(2)
+    weekday = WEEKDAYS[calls.weekday]
+    name = f"{weekday} {calls.date}" if calls.date else f"a simulated {weekday}"
+    packed = {column: pack(values) for column, values in columns.items()}
+    return Panel(
+        "A day on the map",
+        fragment("fleet_day.html", name=name, calls=len(rows), left_out=len(answered) > len(rows)),
+        script=panel_script("startDay", "player.js", "day.js"),
+        data={"calls": packed, "name": name, "vehicles": result.units},
     )
-    data = {
-        "calls": {name: pack(of) for name, of in columns.items()},
-        "name": name,
-        "vehicles": result.units,
-    }
-    html = render("fleet_day.html", name=name, calls=len(rows), left_out=left_out)
-    return Panel("A day on the map", html, panel_script("startDay", "player.js", "day.js"), data)
 
 
 def _split(result: Result, figures: Responses) -> Markup | None:
@@ -210,11 +170,8 @@ def _split(result: Result, figures: Responses) -> Markup | None:
 
 
 def _figures(result: Result, name: str, by: str, rows: dict[str, Responses]) -> Markup:
-    titles = {
-        key: title
-        for key, title in figure_titles(result).items()
-        if key in ("covered", "mean", "p90")
-    }
+    wanted = "covered", "mean", "p90"
+    titles = {key: title for key, title in figure_titles(result).items() if key in wanted}
     if result.scenario.radius:
         titles |= {"late_by_distance": "Late by distance", "late_by_busy": "Late by busy vehicles"}
     titles |= {"nearest": "From the nearest", "waited": "None free", "busy": "Busy"}
@@ -238,27 +195,17 @@ def _figures(result: Result, name: str, by: str, rows: dict[str, Responses]) -> 
         for label, of in rows.items()
     ]
     listing = table(name, [by, "Calls a day", *titles.values()], cells)
-    random = any(of.intervals for of in rows.values())
-    return (
-        listing
-        + note("Beneath each figure is its 95% interval, unless that is too narrow to show.")
-        if random
-        else listing
-    )
+    said = "Beneath each figure is its 95% interval, unless that is too narrow to show."
+    return joined([listing, note(said * any(of.intervals for of in rows.values()))])
 
 
 def _busy_by_hour(result: Result, simulation: Simulation, order: list[int]) -> Markup | None:
     if simulation.busy_by_hour is None:  # in public
         return None
+    names, busy = result.sites.names, simulation.busy_by_hour[:, order].tolist()
     rows = [
-        [
-            result.sites.names[row],
-            *(
-                Cell(float(share), f"{share:.0%}", "share")
-                for share in simulation.busy_by_hour[row, order]
-            ),
-        ]
-        for row in np.flatnonzero(result.sites.fleet)[:MOST_GROUPS]
+        [names[row], *(Cell(share, f"{share:.0%}", SHARE) for share in busy[row])]
+        for row in np.flatnonzero(result.sites.fleet)[:MOST_ROWS]
     ]
     return folded(
         "How busy each site is in each hour",

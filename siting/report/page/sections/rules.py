@@ -5,12 +5,13 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from siting.model.explanation import Verdict
+from siting.model.nouns import Noun
 from siting.model.result import Result
-from siting.report.page.assets import render
+from siting.report.page.assets import fragment
 from siting.report.page.charts import Format, Line, Mark, line_chart, percent, plain
 from siting.report.page.panel import Panel
-from siting.report.words.formats import capitalised, counted, listed, plural
-from siting.report.words.terms import unit_noun
+from siting.report.words.formats import counted, listed
+from siting.report.words.terms import unit_noun, units_title
 
 
 class Wording(NamedTuple):
@@ -65,7 +66,7 @@ def rules_panel(result: Result) -> Panel | None:
     if not verdicts:
         return None
     noun = unit_noun(result)
-    html = render(
+    html = fragment(
         "explain_rules.html",
         result=result,
         summary=_summary(verdicts, noun) if len(verdicts) > 1 else None,
@@ -79,7 +80,7 @@ def rules_panel(result: Result) -> Panel | None:
     return Panel("Do the rules agree on the number?" if len(verdicts) > 1 else one, html)
 
 
-def _summary(verdicts: tuple[Verdict, ...], noun: str) -> str:
+def _summary(verdicts: tuple[Verdict, ...], noun: Noun) -> str:
     camps: dict[int, list[str]] = {}
     for verdict in sorted(verdicts, key=lambda verdict: verdict.units):
         camps.setdefault(verdict.units, []).append(RULES[verdict.rule].in_a_sentence)
@@ -89,7 +90,7 @@ def _summary(verdicts: tuple[Verdict, ...], noun: str) -> str:
     return f"The rules disagree: {'; '.join(picks)}."
 
 
-def _chart(verdict: Verdict, noun: str) -> Markup | None:
+def _chart(verdict: Verdict, noun: Noun) -> Markup | None:
     if len(verdict.scores) < 2:
         return None
     wording, scores = RULES[verdict.rule], [score for _, score in verdict.scores]
@@ -100,7 +101,7 @@ def _chart(verdict: Verdict, noun: str) -> Markup | None:
     return line_chart(
         wording.chart,
         [Line(wording.name, [units for units, _ in verdict.scores], scores)],
-        capitalised(plural(noun)),
+        units_title(noun),
         y_format=wording.axis,
         marks=[Mark(f"{verdict.units}", verdict.units)],
         from_zero=verdict.rule != "dendrogram",

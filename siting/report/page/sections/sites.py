@@ -10,39 +10,39 @@ from markupsafe import Markup
 
 from siting.model.arrays import Floats
 from siting.model.insights import GroupFigures
+from siting.model.places import Sites
 from siting.model.result import Result
-from siting.report.map.dots import FEWEST_IN_PUBLIC
-from siting.report.map.site_figures import SiteFigures, busy_shares, site_figures, site_labels
-from siting.report.page.markup import joined, lede, table, tag
+from siting.report.map.site_figures import SiteFigures, busy_shares, shown_site_figures, site_labels
+from siting.report.page.markup import MOST_ROWS, lede, table, tag
 from siting.report.page.panel import Panel
-from siting.report.page.sections.accidents import on_which
-from siting.report.page.table import (
-    Cell,
-    cell,
-    change_cell,
-    figure_cell,
-    share_cell,
-)
+from siting.report.page.table import Cell, barred_cell, cell, change_cell, figure_cell, share_cell
 from siting.report.words.assumed import NO_ADDRESS
-from siting.report.words.figures import figure_titles
+from siting.report.words.figures import figure_titles, served_title
 from siting.report.words.formats import capitalised, format_position, format_share, format_weight
 from siting.report.words.places import destination, has_own_name, locator
-from siting.report.words.terms import placed_freely, unit_of, units_title, unserved
+from siting.report.words.terms import (
+    FEWEST_IN_PUBLIC,
+    main_figure,
+    on_which,
+    placed_freely,
+    unit_of,
+    units_title,
+    unserved,
+)
 
-MOST_ROWS = 500
 MOST_STEPS_ON_PAPER = 25  # as in page.css
 STREET_MAP = "https://www.openstreetmap.org/?mlat={1:.5f}&mlon={0:.5f}#map=14/{1:.5f}/{0:.5f}"
 
 
 def each_site(result: Result) -> Panel:
-    scenario, unit, main = result.scenario, unit_of(result), _main_figure(result)
-    titles, named, each = figure_titles(result), namer(result), site_figures(result)
+    scenario, unit, main = result.scenario, unit_of(result), main_figure(result.scenario)
+    titles, named, each = figure_titles(result), namer(result), shown_site_figures(result)
     closing = {step.site: step for step in result.insights.closing}
     busiest = max((figures.accidents for figures in each if figures), default=0) or 1
     wanted = {
         "vehicles": scenario.counts_vehicles and units_title(scenario.unit_word),
         "busy": scenario.counts_vehicles and "Busy",
-        "accidents": "Accidents nearest" if result.service.random_calls else "Accidents served",
+        "accidents": served_title(result),
         "weight": scenario.weight is not None and "Weight",
         "load": scenario.capacity is not None and "Load against capacity",
         "cost": result.sites.cost is not None and "Cost",
@@ -80,17 +80,14 @@ def each_site(result: Result) -> Panel:
         "“If it closes” gives the change for the whole plan.": "closing" in heads,
     }
     rows = map(cells, np.argsort(result.sites.existing, kind="stable")[:MOST_ROWS].tolist())
-    said = " ".join(note for note, applies in notes.items() if applies) + on_which(result)
-    listing = table(
-        "Sites",
-        [capitalised("site" if scenario.counts_vehicles else scenario.unit_word), *heads.values()],
-        rows,
-    )
-    return Panel("The sites", joined([lede(said) if said else None, listing]))
+    said = [note for note, applies in notes.items() if applies]
+    label = capitalised("site" if scenario.counts_vehicles else scenario.unit_word)
+    listing = table("Sites", [label, *heads.values()], rows)
+    return Panel("The sites", lede(*said, on_which(result)), listing)
 
 
 def opening_order(result: Result) -> Panel | None:
-    steps, main, unit = result.insights.opening, _main_figure(result), unit_of(result)
+    steps, main, unit = result.insights.opening, main_figure(result.scenario), unit_of(result)
     if len(steps) < 2:
         return None
     titles = {name: head for name, head in figure_titles(result).items() if hasattr(steps[0], name)}
@@ -101,22 +98,19 @@ def opening_order(result: Result) -> Panel | None:
     for order, (earlier, step) in enumerate(
         zip([start, *steps], steps[:MOST_ROWS], strict=False), 1
     ):
-        so_far = {name: figure_cell(step, name, unit) for name in titles}
-        if step.covered is not None:
-            so_far["covered"] = so_far["covered"].with_bar(step.covered)
+        so_far = [barred_cell(step, name, unit) for name in titles]
         gain = change_cell(earlier, step, main, unit)
-        rows.append([named(step.site), order, gain, *so_far.values()])
-    heads = [
-        capitalised(result.scenario.unit_word),
-        "Order",
-        "Gain" if main == "covered" else "Change in mean",
-        *titles.values(),
-    ]
-    cut = f" These are the first {len(rows)}." if len(rows) < result.new_units else ""
-    said = lede(f"{result.insights.opening_rule}{cut}{on_which(result)}")
-    if len(rows) > MOST_STEPS_ON_PAPER:
-        said += tag("p", f"On paper, the first {MOST_STEPS_ON_PAPER}.", class_="note on-paper")
-    return Panel("The order in which to open them", said + table("Opening order", heads, rows))
+        rows.append([named(step.site), order, gain, *so_far])
+    gains = "Gain" if main == "covered" else "Change in mean"
+    heads = [capitalised(result.scenario.unit_word), "Order", gains, *titles.values()]
+    cut = f"These are the first {len(rows)}." * (len(rows) < result.new_units)
+    on_paper = tag("p", f"On paper, the first {MOST_STEPS_ON_PAPER}.", class_="note on-paper")
+    return Panel(
+        "The order in which to open them",
+        lede(result.insights.opening_rule, cut, on_which(result)),
+        on_paper if len(rows) > MOST_STEPS_ON_PAPER else None,
+        table("Opening order", heads, rows),
+    )
 
 
 def closures(result: Result) -> Panel | None:
@@ -149,9 +143,9 @@ def closures(result: Result) -> Panel | None:
     heads, said = [capitalised(word), "Now at", "In the plan"], None
     if displaced:
         heads += ["Accidents served today", *(titles[name] for name in figures)]
-        said = lede(f"How the accidents that each serves today would fare.{on_which(result)}")
+        said = lede("How the accidents that each serves today would fare.", on_which(result))
     listing = table("Closures and moves", heads, rows)
-    return Panel(f"{units_title(word)} that {verb}", joined([said, listing]))
+    return Panel(f"{units_title(word)} that {verb}", said, listing)
 
 
 def _linked(lonlat: Floats, words: str = "") -> Markup:
@@ -186,21 +180,28 @@ def _vehicle_cells(result: Result, row: int) -> dict[str, Cell]:
 
 def namer(result: Result) -> Callable[[int], Cell]:
     """From a site's row to its marker, which leads to it on the map, its name and whereabouts."""
-    sites, labels = result.sites, site_labels(result.sites)
+    sites, pin = result.sites, pinner(result.sites)
     whereabouts, own_name = locator(result), has_own_name(sites, result.scenario.site_word)
 
     def named(row: int) -> Cell:
-        name, kind = sites.names[row], "pin existing" if sites.existing[row] else "pin"
-        hint = f"Show {name} on the map"
-        pin = tag("button", labels[row], class_=kind, data_site=sites.ids[row], aria_label=hint)
-        said = cell(name).over("", {"Id": sites.ids[row]})
+        said = cell(sites.names[row]).over("", {"Id": sites.ids[row]})
         if not (sites.existing[row] and own_name[row]):
             where = whereabouts(sites.lonlat[row])
             said = said.over(where, {"Where": where})
-        return replace(said, shown=tag("span", pin, tag("span", said.shown), class_="named"))
+        return replace(said, shown=tag("span", pin(row), tag("span", said.shown), class_="named"))
 
     return named
 
 
-def _main_figure(result: Result) -> str:
-    return "covered" if result.scenario.radius else "mean"
+def pinner(sites: Sites) -> Callable[[int], Markup]:
+    """From a site's row to its marker alone."""
+    labels = site_labels(sites)
+
+    def pin(row: int) -> Markup:
+        kind, hint = (
+            "pin" + " existing" * int(sites.existing[row]),
+            f"Show {sites.names[row]} on the map",
+        )
+        return tag("button", labels[row], class_=kind, data_site=sites.ids[row], aria_label=hint)
+
+    return pin

@@ -5,15 +5,14 @@ from dataclasses import replace
 from siting.model.comparison import Compared
 from siting.model.insights import Judged
 from siting.model.result import Result
-from siting.report.map.site_figures import site_labels
-from siting.report.page.markup import joined, lede, table, tag
+from siting.report.page.markup import lede, table, tag
 from siting.report.page.panel import Panel
-from siting.report.page.sections.accidents import on_which
-from siting.report.page.table import Cell, change_cell, figure_cell, share_cell
+from siting.report.page.sections.sites import pinner
+from siting.report.page.table import Cell, barred_cell, change_cell, figure_cell, share_cell
 from siting.report.words import standards as words
 from siting.report.words.figures import figure_titles
 from siting.report.words.formats import capitalised
-from siting.report.words.terms import role, unit_noun, unit_of, units_title
+from siting.report.words.terms import on_planning, on_which, unit_noun, unit_of, units_title
 
 MOST_PINS = 12  # in a row of the stages
 
@@ -32,10 +31,9 @@ def standards(result: Result) -> Panel | None:
         for each in result.standards
     ]
     heads = ["Standard", "Reached", "Met or missed", *["Reached, held out"] * held_out]
-    worst = " The share in every group is the worst group's." * result.scenario.each
-    said = worst + f" They are judged on the {role(result)} accidents." * held_out
-    listing = table("Standards", heads, rows)
-    return Panel("The standards", joined([lede(said.strip()) if said else None, listing]))
+    worst = "The share in every group is the worst group's." * result.scenario.each
+    judged = f"They are judged{on_planning(result)}." * held_out
+    return Panel("The standards", lede(worst, judged), table("Standards", heads, rows))
 
 
 def compared_standards(compared: Compared) -> Panel | None:
@@ -54,30 +52,25 @@ def compared_standards(compared: Compared) -> Panel | None:
     heads = ["Plan", *(words.named(each, compared.basis) for each in compared.first.standards)]
     rows = [[of.entry.name, *map(judged, of.entry.standards)] for of in compared.standings]
     said = "Every plan is held to each standard, whether or not it was planned for it."
-    return Panel("The standards", joined([lede(said), table("Standards", heads, rows)]))
+    return Panel("The standards", lede(said), table("Standards", heads, rows))
 
 
 def stages(result: Result) -> Panel | None:
     if not result.stages:
         return None
     name, unit, sites = words.stage_figure(result), unit_of(result), result.sites
-    labels, today, rows, opened = site_labels(sites), int(sites.existing.sum()), [], 0
+    pin, today, rows, opened = pinner(sites), int(sites.existing.sum()), [], 0
     for number, stage in enumerate(result.stages, 1):
         new, opened = range(today + opened, today + stage.units), stage.units
-        pins = [
-            tag("button", labels[row], class_="pin", data_site=sites.ids[row],
-                aria_label=f"Show {sites.names[row]} on the map")
-            for row in new[:MOST_PINS]
-        ]  # fmt: skip
+        pins = list(map(pin, new[:MOST_PINS]))
         more = f" and {len(new) - len(pins):,} more" * (len(new) > len(pins))
         shown = tag("span", *pins, more, class_="pins")
-        own = figure_cell(stage.metrics, name, unit)
         lower, higher = (stage.metrics, stage.best_metrics)[:: 1 if name == "covered" else -1]
         row = [
             f"Stage {number}",
             Cell(", ".join(sites.ids[row] for row in new), shown),
             stage.units,
-            own.with_bar(stage.value) if name == "covered" else own,
+            barred_cell(stage.metrics, name, unit),
             figure_cell(stage.best_metrics, name, unit),
             replace(change_cell(lower, higher, name, unit), shown=words.given_up(result, stage)),
         ]
@@ -94,6 +87,6 @@ def stages(result: Result) -> Panel | None:
     ]
     said = (
         "Nothing opens only to close, and every stage counts equally. A stage that was planned "
-        f"alone could stand elsewhere, and the table shows what each gives up.{on_which(result)}"
+        "alone could stand elsewhere, and the table shows what each gives up."
     )
-    return Panel("The stages", joined([lede(said), table("Stages", heads, rows)]))
+    return Panel("The stages", lede(said, on_which(result)), table("Stages", heads, rows))

@@ -24,7 +24,7 @@
     paint(context, frame) {
       for (const station of suspects) {
         const [lon, lat] = station.likelier;
-        Siting.paint.departure(context, frame, frame.place(station), frame.place({ lon, lat }), 0);
+        Siting.paint.departure(context, frame, station, { lon, lat }, 0);
       }
     },
   });
@@ -40,7 +40,5 @@
   });
 
   L.control.scale().addTo(map);
-  Siting.wheelOnFocus(map);
-  Siting.offerImages([view]);
-  document.body.dataset.ready = performance.now();
+  Siting.finishPage([view]);
 }

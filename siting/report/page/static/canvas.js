@@ -46,21 +46,19 @@ Siting.Sheet = class {
 Siting.paint = {
   rgb: (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)),
 
-  /** Add a line of [lon, lat] to the path. */
-  trace(context, frame, line, shift = 0) {
-    line.forEach(([lon, lat], at) =>
-      context[at ? "lineTo" : "moveTo"](frame.x(lon + shift), frame.y(lat)),
-    );
+  /** One path through these lines of [lon, lat]. */
+  path(frame, lines) {
+    const path = new Path2D();
+    for (const line of lines) {
+      line.forEach(([lon, lat], at) => path[at ? "lineTo" : "moveTo"](frame.x(lon), frame.y(lat)));
+    }
+    return path;
   },
 
-  /** Make a GeoJSON Polygon or MultiPolygon the path, on the turn of the Earth around `middle`. */
-  polygon(context, frame, { type, coordinates }, middle) {
+  disc(context, frame, place, radiusPx) {
     context.beginPath();
-    for (const rings of type === "Polygon" ? [coordinates] : coordinates) {
-      const mean = rings[0].reduce((sum, [lon]) => sum + lon, 0) / rings[0].length;
-      const shift = Siting.sphere.unwrap(mean, middle) - mean;
-      rings.forEach((ring) => this.trace(context, frame, ring, shift));
-    }
+    context.arc(...frame.place(place), radiusPx * frame.ratio, 0, 2 * Math.PI);
+    context.fill();
   },
 
   /** A mark as the pixels it covers: across, down and opacity, over and over. */
@@ -133,12 +131,6 @@ Siting.paint = {
     context.putImageData(image, 0, 0);
   },
 
-  /** Mark only some dots: one for which `rgb(dot)` gives no colour is left out. */
-  stamp(context, frame, dots, mark, rgb) {
-    const chosen = Uint8Array.from(dots.x, (_, dot) => (rgb(dot) ? 1 : 0));
-    this.imprint(context, this.byState(frame, dots, chosen)[1], mark, rgb);
-  },
-
   /** Cells of the grid, darker where they hold more accidents. */
   cells(context, frame, dots, colourOf) {
     const [halfWidth, halfHeight] = dots.cellDeg.map((side) => side / 2);
@@ -189,8 +181,9 @@ Siting.paint = {
     context.drawImage(small, -reach * grain, -reach * grain, width * grain, height * grain);
   },
 
-  /** Where a unit stood: struck out if it closes, else with an arrow `to` its new place. */
-  departure(context, { ratio }, [x, y], to, shortPx = 15) {
+  /** Where a unit stood: struck out if it closes, else with an arrow to its destination. */
+  departure(context, { ratio, place }, unit, destination, shortPx = 15) {
+    const [[x, y], to] = [place(unit), destination && place(destination)];
     const shape = new Path2D("M-7-7h14v14h-14z");
     const length = to ? Math.max(Math.hypot(to[0] - x, to[1] - y) / ratio - shortPx, 8) : 0;
     const stroke = new Path2D(to ? `M0 0H${length}m-8-5l8 5l-8 5` : "M-7-7L7 7M7-7L-7 7");

@@ -9,7 +9,7 @@ function startClusters(section, data, view) {
     branch.style.setProperty("--colour", site ? PALETTE[site.colour] : Siting.MapView.PLAIN);
   }
 
-  const button = section.querySelector('[data-part="by-cluster"]');
+  const button = Siting.partsOf(section)("by-cluster");
   if (button) {
     const status = "Coloured by cluster, not by nearest site";
     view.addOverlay("clusters", () => {
@@ -26,15 +26,13 @@ function startClusters(section, data, view) {
   }
 
   if (data?.ellipses) {
-    const numbers = Siting.unpack(data.ellipses);
-    const each = numbers.length / sites.length;
+    const corners = Siting.unpackPlaces(data.ellipses);
+    const each = corners.length / sites.length;
     const outlines = sites.map((site, row) => {
+      const own = corners.slice(row * each, (row + 1) * each);
       let lon = view.latLng(site).lng;
       // One step past the end closes the line, even around a pole.
-      return Array.from({ length: each / 2 + 1 }, (_, step) => {
-        const at = row * each + ((2 * step) % each);
-        return [(lon = sphere.unwrap(numbers[at], lon)), numbers[at + 1]];
-      });
+      return [...own, own[0]].map((corner) => [(lon = sphere.unwrap(corner.lon, lon)), corner.lat]);
     });
     view.addLayer({
       name: "ellipses",
@@ -43,13 +41,12 @@ function startClusters(section, data, view) {
       paint(context, frame) {
         const width = frame.ratio * (sites.length > 60 ? 1 : 2);
         outlines.forEach((outline, row) => {
-          context.beginPath();
-          paint.trace(context, frame, outline);
+          const path = paint.path(frame, [outline]);
           for (const [strokeStyle, lineWidth] of [
             ["#ffffffc0", 2 * width],
             [PALETTE[sites[row].colour], width],
           ]) {
-            Object.assign(context, { strokeStyle, lineWidth, lineJoin: "round" }).stroke();
+            Object.assign(context, { strokeStyle, lineWidth, lineJoin: "round" }).stroke(path);
           }
         });
       },

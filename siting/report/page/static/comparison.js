@@ -2,9 +2,9 @@
 // element with `data-base` or `data-other`, which shows only for the plan of that number.
 Siting.startComparison = function (maps, { map: data, others, names, changes, shown }) {
   const section = document.getElementById("maps");
-  const part = (name) => section.querySelector(`[data-part=${name}]`);
+  const part = Siting.partsOf(section);
   const store = new Siting.Store({
-    pair: [0, shown || 1], // the base, and the plan that is set against it
+    pair: [0, shown], // the base, and the plan that is set against it
     both: innerWidth > 860,
     byChange: true,
     layers: { areas: false },
@@ -20,13 +20,8 @@ Siting.startComparison = function (maps, { map: data, others, names, changes, sh
     const present = [...new Set(site)].sort();
     const keys = present.map((kind) => changes.keys[kind]);
     const status = `Change from ${names[base]}`;
-    return {
-      ...scenes[other],
-      site: site.map((kind) => present.indexOf(kind)),
-      keys,
-      state: null,
-      status,
-    };
+    const key = site.map((kind) => present.indexOf(kind));
+    return { ...scenes[other], site: key, keys, state: null, status };
   });
 
   let following = false;
@@ -55,7 +50,6 @@ Siting.startComparison = function (maps, { map: data, others, names, changes, sh
   views.forEach((view, side) => {
     view.framed = scenes.flatMap((scene) => scene.sites);
     view.map.on("moveend", follow(view.map, maps[1 - side]));
-    Siting.wheelOnFocus(view.map);
   });
 
   const layOut = Siting.remembered((both) => {
@@ -77,7 +71,5 @@ Siting.startComparison = function (maps, { map: data, others, names, changes, sh
   });
   store.set({});
   views[1].followSpots();
-  Siting.offerImages(views);
-  store.keepInHistory();
-  document.body.dataset.ready = performance.now();
+  Siting.finishPage(views);
 };

@@ -4,26 +4,47 @@ window.Siting = {
   read: (id) => JSON.parse(document.getElementById(id).textContent),
 
   /** An array that map/packing.py packed. */
-  unpack({ length, least, scale, bytes, floats }) {
-    const text = atob(floats ?? bytes);
-    if (floats) return new Float64Array(Uint8Array.from(text, (c) => c.charCodeAt(0)).buffer);
-    const width = text.length / length;
+  unpack({ length, least, scale, bits, bytes, floats }) {
+    const stream = Siting.decode(floats ?? bytes);
+    if (floats) return new Float64Array(stream.buffer);
     const values = new Float64Array(length);
-    for (let row = 0; row < length; row++) {
+    for (let row = 0, at = 0; row < length; row++) {
       let whole = 0;
-      for (let at = (row + 1) * width - 1; at >= row * width; at--) {
-        whole = whole * 256 + text.charCodeAt(at);
+      for (let bit = 0, worth = 1; bit < bits; bit++, at++, worth *= 2) {
+        whole += ((stream[at >> 3] >> (at & 7)) & 1) * worth;
       }
       values[row] = (least + whole) / scale;
     }
     return values;
   },
 
+  /** Packed rows of longitude and latitude, each as {lon, lat}. */
+  unpackPlaces(packed) {
+    const numbers = Siting.unpack(packed);
+    const place = (_, row) => ({ lon: numbers[2 * row], lat: numbers[2 * row + 1] });
+    return Array.from({ length: numbers.length / 2 }, place);
+  },
+
+  /** What map/shapes.py packed: for each shape its rings of [lon, lat], or a gap if it has none. */
+  unpackShapes(packed) {
+    const [lon, lat, sizes] = [packed.lon, packed.lat, packed.sizes].map(Siting.unpack);
+    const shapes = [];
+    let at = 0;
+    Siting.unpack(packed.shapes).forEach((shape, ring) => {
+      (shapes[shape] ??= []).push(Array.from({ length: sizes[ring] }, () => [lon[at], lat[at++]]));
+    });
+    return shapes;
+  },
+
+  decode(base64) {
+    const text = atob(base64);
+    return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  },
+
   /** Whole numbers that map/packing.py deflated. */
   async inflate(text) {
-    const zipped = atob(text);
-    const input = new Uint8Array(zipped.length).map((_, at) => zipped.charCodeAt(at));
-    const stream = new Blob([input]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const zipped = new Blob([Siting.decode(text)]);
+    const stream = zipped.stream().pipeThrough(new DecompressionStream("deflate"));
     const planes = new Uint8Array(await new Response(stream).arrayBuffer());
     const values = new Int32Array(planes.length / 4);
     for (let row = 0, n = values.length; row < n; row++) {
@@ -43,6 +64,9 @@ window.Siting = {
     element.append(...children.filter((child) => child));
     return element;
   },
+
+  /** A function that finds the element in `root` with a given `data-part`. */
+  partsOf: (root) => (name) => root.querySelector(`[data-part="${name}"]`),
 
   /** A checkbox. Like every control, it is kept from the browser's own memory of forms. */
   tick: (name, switchTo) =>

@@ -14,8 +14,7 @@ function startDay(section, data, view) {
   function sceneAt(at) {
     const come = calls.filter((call) => call.at <= at);
     const open = come.filter((call) => at < call.free);
-    const { sites, unit, words } = view.plan;
-    return { sites, unit, words, at, come, open, status: `${clock(at)}, ${data.name}` };
+    return { sites: view.plan.sites, at, come, open, status: `${clock(at)}, ${data.name}` };
   }
 
   function tell({ at, come, open }) {
@@ -37,9 +36,7 @@ function startDay(section, data, view) {
       const [[x, y], over, waiting] = [frame.place(call), at >= call.free, at < call.leaves];
       const colour = COLOURS[waiting ? "waiting" : call.late ? "late" : "inTime"];
       Object.assign(context, { fillStyle: colour, strokeStyle: colour, globalAlpha: over ? 0.7 : 1 });
-      context.beginPath();
-      context.arc(x, y, (over ? 2.5 : 6) * frame.ratio, 0, 2 * Math.PI);
-      context.fill();
+      Siting.paint.disc(context, frame, call, over ? 2.5 : 6);
       if (over || waiting) continue;
       const [fromX, fromY] = frame.place(sites[call.site]);
       const along = Math.min((at - call.leaves) / call.travel || 0, 1);
@@ -68,7 +65,7 @@ function startDay(section, data, view) {
     applies: (scene) => scene.overlay === "day",
     keys: () => [
       ["dot", view.plan.words.radius ? "Reached in time" : "Answered", COLOURS.inTime],
-      ...(view.plan.words.radius ? [["dot", "Late", COLOURS.late]] : []),
+      view.plan.words.radius && ["dot", "Late", COLOURS.late],
       ["dot", "Waiting for a vehicle", COLOURS.waiting],
     ],
     paint: paintCalls,

@@ -12,6 +12,8 @@ Siting.mapLayers = function (view) {
   // Two scales of colour at once cannot be read, so dots over coloured roads all look alike.
   const overRoads = ({ roads, keys }) => roads && !keys && !dots.cellDeg && view.isOn("reach");
 
+  const coasts = data.land && Siting.unpackShapes(data.land.shapes).flat();
+
   function dotRadius({ width, height, ratio }, count, least) {
     const room = Math.sqrt(width * height) / ratio;
     return ratio * Math.max(least, Math.min(4, room / 46 / count ** 0.25));
@@ -22,15 +24,7 @@ Siting.mapLayers = function (view) {
     applies: () => data.land,
     paint(context, frame) {
       if (view.beneath?.shown || view.map.getZoom() > COASTS_TO_ZOOM) return;
-      const [lon, lat, starts] = [data.land.lon, data.land.lat, data.land.starts].map(
-        Siting.unpack,
-      );
-      const rings = new Path2D();
-      for (let ring = 0; ring + 1 < starts.length; ring++) {
-        for (let at = starts[ring]; at < starts[ring + 1]; at++) {
-          rings[at > starts[ring] ? "lineTo" : "moveTo"](frame.x(lon[at]), frame.y(lat[at]));
-        }
-      }
+      const rings = paint.path(frame, coasts);
       const [west, south, east, north] = data.land.box;
       const [x, y] = [frame.x(west), frame.y(north)];
       context.beginPath(); // the land is cut at this box, whose edge is no coast
@@ -60,14 +54,13 @@ Siting.mapLayers = function (view) {
       offSeam.rect(0, 0, frame.width, frame.height);
       const seam = frame.x(sphere.unwrap(180, view.middle));
       offSeam.rect(seam - frame.ratio, 0, 2 * frame.ratio, frame.height);
-      areas.forEach((area, row) => {
-        if (!area) return;
-        paint.polygon(context, frame, area, view.middle);
+      areas.forEach((rings, row) => {
+        const path = paint.path(frame, rings);
         context.fillStyle = `${PALETTE[sites[row].colour]}17`;
-        context.fill("evenodd");
+        context.fill(path, "evenodd");
         context.save();
         context.clip(offSeam, "evenodd");
-        context.stroke();
+        context.stroke(path);
         context.restore();
       });
     },
@@ -98,7 +91,7 @@ Siting.mapLayers = function (view) {
       const all = dots.cellM ? `Accidents in ${side} cells` : "Accidents";
       if (scene.keys) return swatches("dot", scene.keys);
       if (overRoads(scene)) return [["dot", all, OVER_ROADS]];
-      return [scene.site ? ["dots", `${all}, by ${scene.words?.noun ?? "unit"}`] : ["dot", all]];
+      return [scene.site ? ["dots", `${all}, by ${scene.words.noun}`] : ["dot", all]];
     },
     paint(context, frame, scene) {
       const { site, state, sites, keys } = scene;
@@ -127,9 +120,7 @@ Siting.mapLayers = function (view) {
       context.setLineDash(many ? [] : [4 * frame.ratio, 3 * frame.ratio]);
       for (const site of sites) {
         const { lng, lat } = view.latLng(site);
-        context.beginPath();
-        paint.trace(context, frame, sphere.circle(lng, lat, ringM, many ? 36 : 120));
-        context.stroke();
+        context.stroke(paint.path(frame, [sphere.circle(lng, lat, ringM, many ? 36 : 120)]));
       }
     },
   };
@@ -152,19 +143,14 @@ Siting.mapLayers = function (view) {
 
   const units = {
     keys: ({ sites, closed, words }) => [
-      sites.some((site) => !site.existing) && ["new", words?.site ?? "Centre"],
-      sites.some((site) => site.existing) && ["existing", words?.existing ?? "Existing unit"],
+      sites.some((site) => !site.existing) && ["new", words.site],
+      sites.some((site) => site.existing) && ["existing", words.existing],
       closed?.some(({ to }) => to < 0) && ["closed", words.closes ?? "Closes"],
       closed?.some(({ to }) => to >= 0) && ["move", "Moves"],
     ],
     paint(context, frame, { sites, closed }) {
       for (const unit of closed ?? []) {
-        paint.departure(
-          context,
-          frame,
-          frame.place(unit),
-          unit.to >= 0 && frame.place(sites[unit.to]),
-        );
+        paint.departure(context, frame, unit, sites[unit.to]);
       }
       context.lineWidth = frame.ratio;
       for (const site of view.markers.unmarked) {
@@ -196,12 +182,8 @@ Siting.mapLayers = function (view) {
       const [[, beyond, cutOff], ink] = [frame.byState, paint.rgb(MapView.INK)];
       const cross = dotRadius(frame, 5 * beyond.count, 1); // thousands would hide all the rest
       const ring = dotRadius(frame, cutOff.count, 2);
-      paint.imprint(
-        context,
-        beyond,
-        paint.mark("cross", cross, beyond.count > 3000 ? 0.4 : 1),
-        () => ink,
-      );
+      const opacity = beyond.count > 3000 ? 0.4 : 1;
+      paint.imprint(context, beyond, paint.mark("cross", cross, opacity), () => ink);
       paint.imprint(context, cutOff, paint.mark("ring", ring, 1), () => ink);
     },
   };

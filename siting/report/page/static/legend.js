@@ -24,13 +24,13 @@ Siting.Legend = class {
     if (this.status.textContent !== status) this.status.textContent = status;
     const groups = this.groups();
     const outlying = view.data.frame.mainland && this.outlying();
-    const signature = JSON.stringify([groups, words?.withheld, outlying]);
+    const signature = JSON.stringify([groups, words.withheld, outlying]);
     if (signature !== this.signature) {
       const focused = box.contains(document.activeElement) && document.activeElement.name;
       this.signature = signature;
       box.replaceChildren(...groups.map((group) => this.row(...group)));
       if (outlying) box.append(this.offerWide(outlying));
-      if (words?.withheld)
+      if (words.withheld)
         box.append(Siting.element("p", { className: "withheld" }, words.withheld));
       if (focused) box.querySelector(`[name="${focused}"]`)?.focus();
     }

@@ -1,9 +1,9 @@
 // A plan on a Leaflet map. `data` is what map/data.py's `map_data` makes.
 //
 // A scene is what the map shows: {sites, site, state} (for each dot its site's row, and 0 when
-// reached, 1 beyond the radius, 2 unreachable). It may have ringM, areas, roads, closed, spare,
-// words, keys (then `site` picks a key's colour), an editor (whatif.js), and, when it is not the
-// plan, a status that says what it is.
+// reached, 1 beyond the radius, 2 unreachable), with the plan's words and unit. It may have ringM,
+// areas, roads, closed, spare, keys (then `site` picks a key's colour), an editor (whatif.js), and,
+// when it is not the plan, a status that says what it is.
 Siting.MapView = class {
   static INK = "#14202e";
   static PLAIN = "#8793a1";
@@ -44,7 +44,12 @@ Siting.MapView = class {
   }
 
   /** The scene of what map/data.py's `plan_data` makes. */
-  sceneOf({ site, state, roads, closed = [], ...plan }) {
+  sceneOf({ site, state, areas, roads, closed = [], figures = {}, ...plan }) {
+    for (const [name, packed] of Object.entries(figures)) {
+      Siting.unpack(packed).forEach((value, row) => {
+        if (!Number.isNaN(value)) (plan.sites[row].figures ??= {})[name] = value;
+      });
+    }
     Siting.colourSites(plan.sites);
     for (const unit of [...plan.sites, ...closed]) unit.key = unit.id;
     for (const { key, to } of closed) if (to >= 0) plan.sites[to].from = key;
@@ -54,7 +59,7 @@ Siting.MapView = class {
       roads = { x, y, band: Siting.unpack(roads.band), keys: roads.keys };
     }
     [site, state] = [site, state].map((packed) => packed && Siting.unpack(packed));
-    return { ...plan, closed, roads, site, state };
+    return { ...plan, closed, areas: areas && Siting.unpackShapes(areas), roads, site, state };
   }
 
   /** See panel.py. It lies above the other layers of its sheet, and beneath names. */
@@ -67,7 +72,9 @@ Siting.MapView = class {
 
   /** `sceneAt(at)` is shown in place of the plan while the state's overlay is {name, at}. */
   addOverlay(name, sceneAt) {
-    this.overlays[name] = Siting.remembered((at) => ({ ...sceneAt(at), overlay: name }));
+    const { words, unit } = this.plan;
+    const scene = (at) => ({ words, unit, ...sceneAt(at), overlay: name });
+    this.overlays[name] = Siting.remembered(scene);
   }
 
   isOn(name) {
@@ -176,20 +183,4 @@ Siting.MapView = class {
 };
 
 /** From [west, south, east, north], if there is a box. */
-Siting.boundsOf = (box) =>
-  L.latLngBounds(
-    box
-      ? [
-          [box[1], box[0]],
-          [box[3], box[2]],
-        ]
-      : [],
-  );
-
-/** In a page, the wheel and one finger scroll the page until the reader has entered the map. */
-Siting.wheelOnFocus = function (map) {
-  const handlers = [map.scrollWheelZoom, ...(L.Browser.mobile ? [map.dragging] : [])];
-  const allow = (wanted) => handlers.forEach((each) => each[wanted ? "enable" : "disable"]());
-  allow(false);
-  map.on("click focus", () => allow(true)).on("blur", () => allow(false));
-};
+Siting.boundsOf = (box) => L.latLngBounds(box && [[box[1], box[0]], [box[3], box[2]]]);

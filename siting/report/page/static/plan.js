@@ -43,10 +43,7 @@ Siting.startPlanPage = async function (view, panels) {
       view.scrollTo();
     });
   }
-  Siting.wheelOnFocus(view.map);
   for (const [id, start] of panels)
     start(document.getElementById(id), Siting.read(`${id}-data`), view);
-  Siting.offerImages([view]);
-  store.keepInHistory();
-  document.body.dataset.ready = performance.now();
+  Siting.finishPage([view]);
 };

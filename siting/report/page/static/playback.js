@@ -1,25 +1,16 @@
 // Play the rounds of k-means on the map. `data` is what explain.py's `_rounds` makes.
 function startPlayback(section, data, view) {
   const { format, paint } = Siting;
-  const chart = section.querySelector('.playback [data-part="chart"]');
+  const chart = Siting.partsOf(section)("chart");
   const last = data.rounds.length - 1;
-  const sites = view.plan.sites.map((site) => ({
-    ...site,
-    figures: null,
-    where: null,
-    note: "Centre",
-  }));
-  const positions = Siting.remembered(() => Siting.unpack(data.lonlat));
+  const sites = view.plan.sites.map((site) => ({ ...site, figures: null, where: null }));
+  const words = { ...view.plan.words, site: "Centre", note: "Centre", noun: "centre" };
+  const positions = Siting.remembered(() => Siting.unpackPlaces(data.lonlat));
   const nearest = Siting.remembered((index) => view.nearest(centres(index)));
   const cursor = document.createElementNS("http://www.w3.org/2000/svg", "circle");
 
   function centres(index) {
-    const [lonlat, first] = [positions(), 2 * index * sites.length];
-    return sites.map((site, row) => ({
-      ...site,
-      lon: lonlat[first + 2 * row],
-      lat: lonlat[first + 2 * row + 1],
-    }));
+    return sites.map((site, row) => ({ ...site, ...positions()[index * sites.length + row] }));
   }
 
   function sceneAt(index) {
@@ -27,14 +18,8 @@ function startPlayback(section, data, view) {
     const changed = before && site.map((now, dot) => now !== before[dot]);
     const { number, swapped } = data.rounds[index];
     const round = `Round ${format.number(number)} of ${format.number(data.rounds[last].number)}`;
-    return {
-      index,
-      round,
-      sites: centres(index),
-      site,
-      changed,
-      status: round + (swapped ? ": a swap" : ""),
-    };
+    const status = round + (swapped ? ": a swap" : "");
+    return { index, round, sites: centres(index), site, changed, words, status };
   }
 
   function tell({ index, changed }) {
@@ -57,7 +42,7 @@ function startPlayback(section, data, view) {
     if (changed && view.isOn("accidents")) {
       const ink = paint.rgb(Siting.MapView.INK);
       const mark = paint.mark("dot", frame.ratio * (view.dots.length > 20000 ? 1 : 2.2), 1);
-      paint.stamp(context, frame, view.dots, mark, (dot) => changed[dot] && ink);
+      paint.imprint(context, paint.byState(frame, view.dots, changed)[1], mark, () => ink);
     }
     Object.assign(context, { lineWidth: 2 * frame.ratio, strokeStyle: Siting.MapView.INK });
     let from = centres(scene.index);

@@ -7,9 +7,8 @@ function addPlayer(section, view, { name, last, sceneAt, tell, next }) {
   const { store } = view;
   const box = section.querySelector(".playback");
   const slider = box.querySelector("input");
-  const [play, running, story, close] = ["play", "running", "story", "close"].map((part) =>
-    box.querySelector(`[data-part="${part}"]`),
-  );
+  const part = Siting.partsOf(section);
+  const [play, running, story, close] = ["play", "running", "story", "close"].map(part);
   const show = (at, playing) => store.set({ overlay: { name, at, playing: playing && at < last } });
   let timer;
 
@@ -23,7 +22,7 @@ function addPlayer(section, view, { name, last, sceneAt, tell, next }) {
     store.set({ overlay: null });
     play.focus();
   };
-  section.querySelector('[data-part="watch"]').onclick = () => {
+  part("watch").onclick = () => {
     view.scrollTo();
     play.focus({ preventScroll: true });
     show(0, true);

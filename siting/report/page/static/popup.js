@@ -82,23 +82,24 @@ Siting.Popup = class {
     const rows = [
       ["Vehicles", figures.vehicles, format.number],
       ["Busy", figures.busy, format.share],
-      ["Accidents served", figures.accidents, format.number],
+      [words.served, figures.accidents, format.number],
       ["Their weight", weighted ? figures.weight : null, amount],
       ["Load", figures.load, amount],
       ["Capacity", figures.capacity, amount],
       ["Cost", figures.cost, amount],
-      [words?.covered, figures.covered, format.share],
+      [words.covered, figures.covered, format.share],
       ["Mean", figures.mean, (value) => format.travel(value, unit)],
-      ["Worst", figures.max, (value) => format.travel(value, unit)],
-    ].filter(([, value]) => value !== null && value !== undefined);
+      [words.worst, figures.max, (value) => format.travel(value, unit)],
+    ].filter(([term, value]) => term && value !== null && value !== undefined);
     const list = rows.flatMap(([term, value, write]) => [
       element("dt", {}, term),
       element("dd", {}, write(value)),
     ]);
-    const kind = site.note ?? (site.existing ? (words?.existing ?? "Existing unit") : words?.note);
+    const kind = site.note ?? (site.existing ? words.existing : words.note);
     const notes = spot ? [site.note] : [open ? kind : "Not open", status];
     const button = (text, onclick, className = "") =>
       element("button", { onclick, className }, text);
+    const removable = open && editor && sites.length > 1;
     const loosen = () => store.set({ loose: site.key, selected: null });
     return [
       element("strong", {}, site.name),
@@ -106,10 +107,7 @@ Siting.Popup = class {
       element("p", {}, notes.filter(Boolean).join(" · ")),
       element("dl", {}, ...list),
       open && editor?.move && button("Move this site", loosen, "for-touch"),
-      open &&
-        editor &&
-        sites.length > 1 &&
-        button("Remove this site", () => editor.remove(site.key)),
+      removable && button("Remove this site", () => editor.remove(site.key)),
       !open && !spot && editor && button("Open this site", () => editor.open(site)),
     ];
   }

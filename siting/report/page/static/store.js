@@ -3,6 +3,7 @@
 //
 //   layers    {name: on}, for the layers that the reader has switched
 //   selected  null, or whose popup is open: {map, key} for a site, {map, spot} for a position
+//   loose     the key of the site that a finger may drag, if any
 //   overlay   null, or {name, at}: a scene of a panel's own in place of the plan
 //   wide      whether the map takes in what lies far from the mainland
 //

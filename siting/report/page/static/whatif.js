@@ -14,21 +14,11 @@ Siting.WhatIf = class {
     this.start = { step: data.planStep, edits: {}, radius: amount, typed: `${amount ?? ""}` };
     const carried = data.excerpt ? [...plan.sites, ...plan.closed] : [];
     carried.forEach((site, place) => (site.place = place));
-    const { lonlat, ids = [], names, wheres } = data.excerpt?.spare ?? {};
-    const numbers = lonlat && Siting.unpack(lonlat);
-    this.spare = ids.map((id, row) => {
-      const [lon, lat, place] = [numbers[2 * row], numbers[2 * row + 1], carried.length + row];
+    const { lonlat, ids, names, wheres } = data.excerpt?.spare ?? {};
+    this.spare = (lonlat ? Siting.unpackPlaces(lonlat) : []).map((at, row) => {
+      const [id, where, named] = [ids[row], wheres[row], Boolean(names[row])];
       const name = names[row] || (id ? `Site ${id}` : `Place ${row + 1}`);
-      return {
-        key: `spare ${row}`,
-        id,
-        name,
-        named: Boolean(names[row]),
-        where: wheres[row],
-        lon,
-        lat,
-        place,
-      };
+      return { ...at, key: `spare ${row}`, id, name, named, where, place: carried.length + row };
     });
     this.today = [...plan.sites.filter((site) => site.existing), ...plan.closed];
     const [remove, open, move] = [this.remove, this.open, this.move].map((act) => act.bind(this));
@@ -90,14 +80,12 @@ Siting.WhatIf = class {
     if (this.tried[step]) return this.tried[step];
     const { lonlat, ids, names, capacities, places, later } = this.data.steps[step];
     if (later) return (this.tried[step] = this.plan.sites.filter(({ id }) => !later.includes(id)));
-    const [sites, numbers] = [this.plan.sites.filter((s) => s.existing), Siting.unpack(lonlat)];
-    for (let row = 0; 2 * row < numbers.length; row++) {
-      const [lon, lat, key] = [numbers[2 * row], numbers[2 * row + 1], `step ${step} ${row}`];
+    const sites = this.plan.sites.filter((site) => site.existing);
+    Siting.unpackPlaces(lonlat).forEach((at, row) => {
       const own = { id: ids[row], name: names[row], place: places?.[row] ?? undefined };
-      sites.push(
-        this.numbered({ ...own, key, lon, lat, figures: { capacity: capacities[row] } }, sites),
-      );
-    }
+      const [key, figures] = [`step ${step} ${row}`, { capacity: capacities[row] }];
+      sites.push(this.numbered({ ...own, ...at, key, figures }, sites));
+    });
     return (this.tried[step] = sites);
   }
 
@@ -108,13 +96,8 @@ Siting.WhatIf = class {
     while (others.some(taken)) number++;
     const id = site.id || `${number}`;
     const [label, noun] = [id.length <= 4 ? id : `${number}`, this.plan.words.unit];
-    return {
-      ...site,
-      id,
-      label,
-      named: site.named ?? Boolean(site.name),
-      name: site.name || `${noun} ${id}`,
-    };
+    const named = site.named ?? Boolean(site.name);
+    return { ...site, id, label, named, name: site.name || `${noun} ${id}` };
   }
 
   /** Today's units and the plan's that `sites` lack, each with the row that it moved to, or -1. */
@@ -181,20 +164,14 @@ Siting.WhatIf = class {
       named: false,
       where: null,
     });
-    this.edit(
-      this.shown.sites.map((site) => (site.key === key ? moved(site) : site)),
-      gesture,
-    );
+    const sites = this.shown.sites.map((site) => (site.key === key ? moved(site) : site));
+    this.edit(sites, gesture);
   }
 
   remove(key) {
-    const { sites } = this.shown;
-    if (sites.length === 1) return;
-    this.edit(
-      sites.filter((site) => site.key !== key),
-      null,
-      { selected: null },
-    );
+    const others = this.shown.sites.filter((site) => site.key !== key);
+    if (!others.length) return;
+    this.edit(others, null, { selected: null });
     this.view.map.getContainer().focus({ preventScroll: true });
   }
 
@@ -260,43 +237,5 @@ Siting.WhatIf = class {
   setRadius(typed) {
     const { amount, fault } = this.readRadius(typed);
     this.change(fault ? { typed } : { typed, radius: amount }, "radius");
-  }
-
-  /** The sites shown, as a file for `evaluate`. Other sites get another name, so that a browser
-   * never renames a download and leaves the command to read an earlier one. */
-  file() {
-    const { sites, scene } = this.shown;
-    const column = this.data.capacityColumn;
-    const closed = new Set(scene.closed.map((unit) => unit.key));
-    const served = new Map(
-      scene.sites.map((s) => [s.key + Boolean(s.existing), s.figures?.accidents]),
-    );
-    const idOf = new Map(this.today.map((unit) => [unit.key, unit.id]));
-    const features = [...this.today, ...sites.filter((site) => !site.existing)].map((site) => {
-      const { key, from, existing = false, lon, lat } = site;
-      const moved = !existing && closed.has(from);
-      const properties = {
-        id: from === key ? "" : site.id,
-        name: moved ? "" : site.name,
-        existing,
-      };
-      if (idOf.size) properties.closes = existing && closed.has(key);
-      if (idOf.size) properties.moved_from = moved ? idOf.get(from) : "";
-      // That a site serves none tells a table with no row for it from a mistyped id.
-      properties.accidents = served.get(key + existing) ?? (properties.closes ? 0 : null);
-      if (column) properties[column] = site.figures?.capacity ?? null;
-      return { type: "Feature", properties, geometry: { type: "Point", coordinates: [lon, lat] } };
-    });
-    const text = JSON.stringify({ type: "FeatureCollection", features });
-    let digest = 0x811c9dc5; // FNV-1a
-    for (let at = 0; at < text.length; at++)
-      digest = Math.imul(digest ^ text.charCodeAt(at), 0x1000193);
-    return { text, name: `edited-sites-${(digest >>> 0).toString(16).padStart(8, "0")}.geojson` };
-  }
-
-  download() {
-    const { text, name } = this.file();
-    Siting.save(new Blob([text], { type: "application/geo+json" }), name);
-    this.store.set({ saved: [...this.store.state.saved, name] });
   }
 };

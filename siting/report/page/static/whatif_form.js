@@ -2,7 +2,7 @@
 Siting.whatIfForm = function (whatIf, form) {
   const { format, element } = Siting;
   const { data, store, plan, view } = whatIf;
-  const part = (name) => form.querySelector(`[data-part="${name}"]`);
+  const part = Siting.partsOf(form);
   const on = (name, event, act) => part(name)?.addEventListener(event, act);
   const put = (name, properties) => Object.assign(part(name) ?? {}, properties);
   const say = (name, text) =>
@@ -19,7 +19,11 @@ Siting.whatIfForm = function (whatIf, form) {
   on("add", "click", () => whatIf.add());
   on("undo", "click", () => whatIf.undo());
   on("reset", "click", () => whatIf.reset());
-  on("download", "click", () => whatIf.download());
+  on("download", "click", () => {
+    const { text, name } = Siting.editedSites(whatIf);
+    Siting.save(new Blob([text], { type: "application/geo+json" }), name);
+    store.set({ saved: [...store.state.saved, name] });
+  });
   on("open", "click", () => whatIf.open(chosen()));
   on("spare", "change", () => {
     const key = chosen()?.key;
@@ -37,10 +41,8 @@ Siting.whatIfForm = function (whatIf, form) {
   );
 
   function figures({ metrics, units, scene, amount }) {
-    const planned = {
-      ...data.steps[data.planStep].metrics,
-      units: data.steps[data.planStep].units,
-    };
+    const own = data.steps[data.planStep];
+    const planned = { ...own.metrics, units: own.units };
     for (const row of form.querySelectorAll("[data-figure]")) {
       const name = row.dataset.figure;
       const travel = (value) => format.travel(value, scene.unit);
@@ -64,11 +66,8 @@ Siting.whatIfForm = function (whatIf, form) {
   const keptEdits = Siting.remembered((steps) => {
     const button = (step) => {
       const onclick = () => whatIf.change({ step: Number(step) });
-      return element(
-        "button",
-        { onclick },
-        `Show your edits to the plan of ${data.steps[step].units}`,
-      );
+      const { units } = data.steps[step];
+      return element("button", { onclick }, `Show your edits to the plan of ${units}`);
     };
     part("kept").replaceChildren(...(steps ? steps.split(",") : []).map(button));
   });
@@ -76,7 +75,7 @@ Siting.whatIfForm = function (whatIf, form) {
   function command({ amount }, saved) {
     put("saved", { hidden: !saved.length });
     if (!saved.length) return;
-    const { name } = whatIf.file();
+    const { name } = Siting.editedSites(whatIf);
     const radius = amount === null ? "" : ` --radius ${amount}${data.radiusUnit.symbol}`;
     const current = saved.includes(name);
     say("command", current ? `${data.command} --sites ${name}${radius}` : "");
