@@ -87,10 +87,10 @@ class ResponseCurve:
         return area if hour is None else area * np.append(self.hour_factors, 1.0)[hour]
 
     def quantile(self, travel: Any, share: Any, factor: Any = 1.0) -> Floats:
-        row, along, stretch = self._place(travel)
+        row, along = _between(self.travel, travel)
         column, across = _between(self.shares, share)
         low, high = self._at(row, along, column), self._at(row, along, column + 1)
-        return _stretched(low + across * (high - low), stretch) * factor
+        return self._stretched(low + across * (high - low), travel) * factor
 
     def median(self, travel: Any, factor: Any = 1.0) -> Floats:
         return self._along(self.quantile(self.travel, 0.5), travel) * factor
@@ -100,30 +100,26 @@ class ResponseCurve:
 
     def chance(self, travel: Any, within_min: Any, factor: Any = 1.0) -> Floats:
         """Of arriving within `within_min`; 0 where travel is infinite."""
-        row, along, stretch = self._place(travel)
-        limit = within_min / (stretch * factor)
-        last = len(self.shares) - 1
-        column = np.zeros(np.shape(limit), np.intp)
-        for bit in reversed(range((last - 1).bit_length())):
-            further = np.minimum(column + (1 << bit), last - 1)
-            column = np.where(self._at(row, along, further) <= limit, further, column)
-        low, high = self._at(row, along, column), self._at(row, along, column + 1)
-        across = np.where(
-            limit >= high, 1, (limit - low).clip(0) / np.where(high > low, high - low, 1)
-        )
-        chance = self.shares[column] + across * np.diff(self.shares)[column]
-        return np.where(np.isfinite(stretch), chance, 0.0)
+        from siting.compiled import in_blocks
+        from siting.model.chances import into_chances
 
-    def _place(self, travel: Any) -> tuple[Ints, Floats, Floats]:
-        return *_between(self.travel, travel), np.maximum(np.divide(travel, self.travel[-1]), 1)
+        shape = np.broadcast(travel, within_min, factor).shape
+        chance = np.divide(within_min, factor, out=np.empty(shape)).reshape(-1)
+        trips = np.full(shape, travel, float).reshape(-1)
+        table = self.travel, self.shares, np.ascontiguousarray(self.minutes)
+        in_blocks(lambda rows: into_chances(*table, trips[rows], chance[rows]), len(chance))
+        return chance.reshape(shape)
 
     def _at(self, row: Ints, along: Floats, column: Ints) -> Floats:
         cell = row * len(self.shares) + column
         return self.minutes.take(cell) + along * np.diff(self.minutes, axis=0).take(cell)
 
     def _along(self, minutes: Any, travel: Any) -> Floats:
+        return self._stretched(np.interp(travel, self.travel, minutes), travel)
+
+    def _stretched(self, minutes: Floats, travel: Any) -> Floats:
         stretch = np.maximum(np.divide(travel, self.travel[-1]), 1)
-        return _stretched(np.interp(travel, self.travel, minutes), stretch)
+        return np.where(np.isfinite(stretch), minutes, 1.0) * stretch
 
 
 @dataclass(frozen=True)
@@ -241,7 +237,3 @@ def _between(knots: Floats, values: Any) -> tuple[Ints, Floats]:
     """The knot at or below each value, and how far it lies towards the next, up to 1."""
     at = (knots.searchsorted(values, "right") - 1).clip(0, len(knots) - 2)
     return at, ((values - knots[at]) / np.diff(knots)[at]).clip(0, 1)
-
-
-def _stretched(minutes: Floats, stretch: Floats) -> Floats:
-    return np.where(np.isfinite(stretch), minutes, 1.0) * stretch

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from siting.compiled import in_blocks, kernel
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.calibration import SAME_STATION_M, Calibration, ResponseCurve
 from siting.model.measures import Service
@@ -237,38 +236,5 @@ def _with_like_reach(reach: Floats) -> list[Ints]:
 
 
 def lateness(curve: ResponseCurve, radius: float, travel: Floats, factor: Floats) -> Floats:
-    """`1 - curve.chance`, but infinite where travel is, and quick enough for millions of pairs."""
-    late = np.empty(travel.size)
-    trips, factors = (of.ravel() for of in (travel, factor))
-    table = curve.travel, curve.shares, np.ascontiguousarray(curve.minutes), float(radius)
-    in_blocks(lambda rows: _lateness(*table, trips[rows], factors[rows], late[rows]), len(late))
-    return late.reshape(travel.shape)
-
-
-@kernel
-def _lateness(
-    knots: Floats, shares: Floats, minutes: Floats, radius: float,
-    travel: Floats, factor: Floats, late: Floats,
-) -> None:  # fmt: skip
-    for at in range(len(late)):
-        trip, limit = travel[at], radius / factor[at]
-        if trip > knots[-1]:
-            trip, limit = knots[-1], limit * knots[-1] / trip
-        row, size = 0, len(knots) - 1
-        while size > 1:
-            half = size >> 1
-            row += half * (knots[row + half] <= trip)
-            size -= half
-        along = (trip - knots[row]) / (knots[row + 1] - knots[row])
-        near, far = minutes[row], minutes[row + 1]
-        column, size = 0, len(shares) - 1
-        while size > 1:
-            half = size >> 1
-            probe = column + half
-            column += half * (near[probe] + along * (far[probe] - near[probe]) <= limit)
-            size -= half
-        low = near[column] + along * (far[column] - near[column])
-        high = near[column + 1] + along * (far[column + 1] - near[column + 1])
-        across = 1.0 if limit >= high else 0.0 if limit <= low else (limit - low) / (high - low)
-        chance = shares[column] + across * (shares[column + 1] - shares[column])
-        late[at] = 1 - chance if travel[at] < np.inf else np.inf
+    """Infinite where travel is."""
+    return np.where(travel < np.inf, 1 - curve.chance(travel, radius, factor), np.inf)

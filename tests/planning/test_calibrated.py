@@ -19,7 +19,6 @@ from siting.model.calibration import Calibration
 from siting.model.scenario import Scenario
 from siting.planning.problem import Problem
 from siting.planning.travel_models import travel_for
-from siting.travel.calibrated import lateness
 from tests.builders import haversine_m, lognormal_curve
 from tests.calibrated_town import RADIUS_MIN, Town, frame, least_total, lonlat
 from tests.road_builders import degrees, osm_text, way
@@ -328,13 +327,6 @@ def test_folders_compare_after_their_calibration_is_gone(tmp_path):
         siting.compare([folders[0], refitted])
     assert "of driving" in siting.compare([folders[0], refitted], speed="40km/h").summary
     assert pd.read_csv(folders[0] / "assignments.csv").chance.between(0, 1).all()
-
-
-def test_the_optimisers_lateness_is_the_curves():
-    rng, curve = np.random.default_rng(0), Town().curve
-    travel = np.concatenate([curve.travel, rng.uniform(0, 30_000, 500)])
-    factor = rng.uniform(0.2, 2, len(travel))
-    assert lateness(curve, 6, travel, factor) == pytest.approx(1 - curve.chance(travel, 6, factor))
 
 
 @pytest.mark.parametrize("existing", [False, True])
