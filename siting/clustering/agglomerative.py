@@ -144,12 +144,8 @@ def _join_closest(
                 clusters[joined, RADIUS] = max(reach, clusters[other, RADIUS] + (1 - share) * apart)
                 links[joined, LEFT], links[joined, RIGHT] = one, other
             links[one, SLOT] = links[other, SLOT] = held[freed] = -1
-            pairs[done, 0], pairs[done, 1], links[joined, SLOT], held[kept] = (
-                kept,
-                freed,
-                kept,
-                joined,
-            )
+            pairs[done, 0], pairs[done, 1] = kept, freed
+            links[joined, SLOT], held[kept] = kept, joined
             done += 1
         for changed in range(1 + (kept != freed)):
             _refit(clusters, held, nodes, blocks + (kept if changed else freed) // size)

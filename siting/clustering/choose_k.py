@@ -6,12 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from siting.clustering.em import PARAMETERS
-from siting.clustering.methods import (
-    Clustering,
-    HierarchicalClustering,
-    MixtureClustering,
-    SearchOptions,
-)
+from siting.clustering.methods import Clustering, SearchOptions
+from siting.clustering.mixture import MixtureClustering
+from siting.clustering.tree_cuts import HierarchicalClustering
 from siting.compiled import in_blocks, in_threads
 from siting.model.arrays import Floats, Ints
 from siting.model.explanation import Verdict

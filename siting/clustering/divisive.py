@@ -55,10 +55,8 @@ def _halve(model: KMeans, starts: int, rng: np.random.Generator) -> Bools:
     So a line that is nearly as good, and runs through far emptier ground, is taken in its place.
     """
     tuning = model.tuning
-    cells, scatter = (
-        model.tree.coarsened(tuning.divisive_cells).points,
-        model.tree.boxes[0, SCATTER],
-    )
+    cells = model.tree.coarsened(tuning.divisive_cells).points
+    scatter = model.tree.boxes[0, SCATTER]
     seeds = (add_centres(cells, model.fixed, 2, rng) for _ in range(starts))
     runs = {run.wcss: run.centres for run in map(model.from_centres, seeds)}
     best, line, to_beat = min(runs), STRIPS // 2 - 1, None

@@ -8,23 +8,26 @@ winner with the points themselves until nothing changes.
 
 import math
 from bisect import insort
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from operator import attrgetter
 
 import numpy as np
 
 from siting.clustering.lloyd import SCATTER, STILL_M, WEIGHT, Tree
+from siting.clustering.methods import Clustering, Clusters, Points, SearchOptions
 from siting.clustering.seeding import add_centres, draw_centres, drop_centres
 from siting.clustering.tuning import DEFAULT_TUNING, ClusteringTuning
-from siting.model.arrays import Floats
+from siting.model.arrays import Floats, Ints
+from siting.model.deferred import Later
+from siting.model.explanation import Explanation, Round
 
 _ROUNDS_PER_CALL = 32
 _by_wcss = attrgetter("wcss")
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class LloydRun:
     """Where a run ended, and the centres of every round on the way."""
 
     centres: Floats
@@ -38,10 +41,10 @@ class Run:
     def rounds(self) -> int:
         return sum(map(len, self.trail))
 
-    def then(self, later: "Run", swapped: bool = False) -> "Run":
+    def then(self, later: "LloydRun", swapped: bool = False) -> "LloydRun":
         swaps = (*self.swaps, self.rounds) if swapped else self.swaps
         trail = self.trail + later.trail
-        return Run(later.centres, later.wcss, later.weight, later.converged, trail, swaps)
+        return LloydRun(later.centres, later.wcss, later.weight, later.converged, trail, swaps)
 
 
 @dataclass(eq=False)
@@ -60,7 +63,7 @@ class KMeans:
 
     def fit(
         self, count: int, seed: int = 0, starts: int | None = None, random: bool = False
-    ) -> Run:
+    ) -> LloydRun:
         """The best run found for `count` free centres. It depends on no other count."""
         if count == 0:
             return self.from_centres(self.fixed[:0])
@@ -71,7 +74,7 @@ class KMeans:
         seeding = draw_centres if random else add_centres
         doublings = (total // 32).bit_length()
 
-        def after_swaps(cells: Tree, runs: list[Run], swaps: int) -> list[Run]:
+        def after_swaps(cells: Tree, runs: list[LloydRun], swaps: int) -> list[LloydRun]:
             runs.sort(key=_by_wcss)
             for swap in range(round(swaps * effort)):
                 self._try_swap(cells, runs, swap % 3 == 0 or total > many, rng)
@@ -85,7 +88,7 @@ class KMeans:
         runs = [self._go_on(cells, run, tuning.tolerance, rng) for run in runs]
         return self._go_on(self.tree, after_swaps(cells, runs, tuning.fine_swaps)[0], 0.0, rng)
 
-    def from_centres(self, centres: Floats) -> Run:
+    def from_centres(self, centres: Floats) -> LloydRun:
         """Plain Lloyd, once."""
         start = np.concatenate([self.fixed, centres])
         return self._lloyd(self.tree, start, 0.0, np.random.default_rng(0))
@@ -95,7 +98,7 @@ class KMeans:
         return float(self._totals(self.tree, centres)[:, SCATTER].sum())
 
     def _try_swap(
-        self, cells: Tree, pool: list[Run], breathe: bool, rng: np.random.Generator
+        self, cells: Tree, pool: list[LloydRun], breathe: bool, rng: np.random.Generator
     ) -> None:
         """Move a few centres of the best run elsewhere; the outcome joins the sorted `pool`."""
         tuning, parent = self.tuning, pool[0]
@@ -115,12 +118,14 @@ class KMeans:
             if all(abs(run.wcss - known.wcss) > tuning.tolerance * run.wcss for known in pool):
                 insort(pool, parent.then(run, swapped=True), key=_by_wcss)
 
-    def _go_on(self, tree: Tree, run: Run, tolerance: float, rng: np.random.Generator) -> Run:
+    def _go_on(
+        self, tree: Tree, run: LloydRun, tolerance: float, rng: np.random.Generator
+    ) -> LloydRun:
         return run.then(self._lloyd(tree, run.centres, tolerance, rng))
 
     def _lloyd(
         self, tree: Tree, centres: Floats, tolerance: float, rng: np.random.Generator
-    ) -> Run:
+    ) -> LloydRun:
         fixed = len(self.fixed)
         stretches, left, at_rest = [], self.tuning.max_rounds, False
         while left and not at_rest:
@@ -137,7 +142,7 @@ class KMeans:
         if not at_rest:
             totals = self._totals(tree, centres)
         wcss = float(totals[:, SCATTER].sum())
-        return Run(centres, wcss, totals[:, WEIGHT], at_rest, tuple(stretches))
+        return LloydRun(centres, wcss, totals[:, WEIGHT], at_rest, tuple(stretches))
 
     def _mended(
         self, tree: Tree, centres: Floats, weight: Floats, rng: np.random.Generator
@@ -150,3 +155,54 @@ class KMeans:
 
     def _totals(self, tree: Tree, centres: Floats) -> Floats:
         return tree.run_rounds(centres, 1, len(centres), self.sphere_m, 0.0)[1]
+
+
+class KMeansClustering(Clustering):
+    def __init__(self, points: Points, options: SearchOptions, most_kept: int = 0) -> None:
+        """Runs of up to `most_kept` centres are kept. A long scan's would fill the memory."""
+        self.points, self._options, self._most_kept = points, options, most_kept
+        xyz, weight = points.xyz[points.counted], points.weight[points.counted]
+        self._kmeans = KMeans(xyz, weight, points.surface.radius_m, points.fixed, options.tuned)
+        self._fixed = len(points.fixed)
+        self._runs: dict[int, LloydRun] = {}
+
+    def centres(self, count: int) -> Floats:
+        return self._run(count).centres[self._fixed :]
+
+    def labels(self, count: int) -> Ints:
+        return self.points.nearest(self.points.centres_with(self.fit(count).sites))
+
+    def explained(self, count: int) -> Clusters:
+        run = self._run(count)
+        return self._with_rounds(run, self._order(run.centres[self._fixed :]))
+
+    def from_centres(self, centres: Floats) -> Clusters:
+        """One plain run. The sites keep the centres' order."""
+        return self._with_rounds(self._kmeans.from_centres(centres), np.arange(len(centres)))
+
+    def _wcss(self, centres: Floats) -> float:
+        return self._kmeans.wcss(centres)
+
+    def _run(self, count: int) -> LloydRun:
+        seed, starts, random = self._options.seed, self._options.starts, self._options.random
+        run = self._runs.get(count) or self._kmeans.fit(count, seed, starts, random)
+        if count <= self._most_kept:
+            self._runs[count] = run
+        return run
+
+    def _with_rounds(self, run: LloydRun, order: Ints) -> Clusters:
+        rows = np.concatenate([np.arange(self._fixed), self._fixed + order])
+        surface = self.points.surface
+
+        def rounds() -> tuple[Round, ...]:
+            return tuple(
+                Round(surface.lonlat(centres[rows]), self._wcss(centres), at in run.swaps)
+                for at, centres in enumerate(np.concatenate(run.trail))
+            )
+
+        unfinished = "k-means stopped at --max-iter while its centres were still moving."
+        return replace(
+            self._at(run.centres[self._fixed + order]),
+            explanation=Explanation(Later(rounds), run.converged),
+            notices=() if run.converged else (unfinished,),
+        )

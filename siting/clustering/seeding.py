@@ -5,8 +5,9 @@ import numpy as np
 from siting.budget import KERNEL_WORK
 from siting.clustering.lloyd import WEIGHT
 from siting.compiled import kernel
-from siting.geometry.vectors import point_at, squared_distance
+from siting.geometry.vectors import point_at, put, squared_distance
 from siting.model.arrays import Floats
+from siting.model.bisection import first_from
 from siting.model.sampling import weighted_draw
 
 _FAR = 1e30  # m², from a point to its nearest centre while there is none
@@ -71,24 +72,14 @@ def _seed(
                 wcss += weight[row] * nearest[row]
                 running[row] = wcss
             for trial in range(draws.shape[1]):
-                pick, high, left = 0, len(x) - 1, 0.0
-                while pick < high:
-                    middle = (pick + high) // 2
-                    if running[middle] <= draws[centre, trial] * wcss:
-                        pick = middle + 1
-                    else:
-                        high = middle
-                a, b, c = x[pick], y[pick], z[pick]
+                pick = first_from(running, draws[centre, trial] * wcss)
+                place, left = (x[pick], y[pick], z[pick]), 0.0
                 for row in range(len(x) if draws.shape[1] > 1 else 0):
-                    gap = squared_distance((x[row], y[row], z[row]), (a, b, c))
+                    gap = squared_distance((x[row], y[row], z[row]), place)
                     left += weight[row] * min(nearest[row], gap)
                 if left < least:
-                    least, centres[centre, 0], centres[centre, 1], centres[centre, 2] = (
-                        left,
-                        a,
-                        b,
-                        c,
-                    )
+                    least = left
+                    put(centres, centre, place)
         at = point_at(centres, centre)
         for row in range(len(x)):
             nearest[row] = min(nearest[row], squared_distance((x[row], y[row], z[row]), at))

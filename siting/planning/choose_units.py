@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -19,8 +19,8 @@ HOPELESS = 1.25  # times the radius: a plan that misses even this is far from th
 MOST_ROWS = 60
 
 Fit = Callable[[int], Proposal]
-# Given the plans for consecutive numbers of units: which of them to take, and why.
-Rule = Callable[[Sequence[Proposal]], tuple[int, Choice]]
+Plans = Callable[[], Sequence[Proposal]]  # for consecutive numbers of units; made when asked for
+Rule = Callable[[range, Plans], tuple[int, Choice]]  # the index of the number to take, and why
 
 
 def choose_units(
@@ -46,12 +46,14 @@ def choose_units(
             )
         return (finish or fit)(scenario.units)
     least, target = 0 if existing else 1, scenario.target if target is None else target
+    fit = cache(fit)
     if target is not None and scenario.choose_k is None:
-        chosen, tried = _for_target(problem, fit, least, min(most, MOST_UNITS_SCANNED), target)
+        chosen, numbers = _for_target(problem, fit, least, min(most, MOST_UNITS_SCANNED), target)
     else:
-        tried = _sweep(problem, fit, range(least, min(most, scenario.max_units) + 1))
-        index, choice = (rule or partial(elbow_rule, existing=existing))(tried)
-        chosen = replace(tried[index], choice=choice)
+        every = range(least, min(most, scenario.max_units) + 1)
+        plans = partial(_sweep, problem, fit, every)
+        index, choice = rule(every, plans) if rule else elbow_rule(plans(), existing)
+        chosen, numbers = replace(fit(every[index]), choice=choice), list(every)
     if finish:
         finished = finish(len(chosen.sites))
         # A better objective can cover less, and the target comes first.
@@ -59,9 +61,13 @@ def choose_units(
             chosen = replace(finished, choice=chosen.choice, shortfall=chosen.shortfall)
         else:
             chosen = with_bound_of(finished, chosen, problem)
-    shown = {len(plan.sites): plan for plan in [*tried[:: len(tried) // MOST_ROWS + 1], chosen]}
-    plans = [shown[units] for units in sorted(shown)]
-    return replace(chosen, sweep=Later(lambda: tuple(in_threads(partial(_row, problem), plans))))
+
+    def sweep() -> tuple[SweepRow, ...]:
+        tried = in_threads(fit, numbers[:: len(numbers) // MOST_ROWS + 1])
+        shown = {len(plan.sites): plan for plan in [*tried, chosen]}
+        return tuple(in_threads(partial(_row, problem), map(shown.__getitem__, sorted(shown))))
+
+    return replace(chosen, sweep=Later(sweep))
 
 
 def with_bound_of(best: Proposal, plan: Proposal, problem: Problem) -> Proposal:
@@ -105,22 +111,23 @@ def smallest_meeting(
 
 def _for_target(
     problem: Problem, fit: Fit, least: int, most: int, share: float
-) -> tuple[Proposal, list[Proposal]]:
+) -> tuple[Proposal, list[int]]:
+    """With the numbers of units that were tried."""
     quick = min(most, QUICK_SCAN_UNITS)
     tried, met = smallest_meeting(problem, fit, range(least, quick + 1), share)
+    numbers = list(range(least, least + len(tried)))
     if not met and quick < most and not problem.budget.expired:
-        largest = fit(most)
-        if _meets(problem, largest, share, HOPELESS):
-            more, met = smallest_meeting(problem, fit, range(quick + 1, most + 1), share)
-            tried += more
+        if any(_meets(problem, fit(units), share, HOPELESS) for units in (quick, most)):
+            tried, met = smallest_meeting(problem, fit, range(quick + 1, most + 1), share)
+            numbers += range(quick + 1, quick + 1 + len(tried))
         else:
-            tried.append(largest)
+            tried, numbers = [fit(most)], [*numbers, most]
     advice = (
         f"This method misses the target with {len(tried[-1].sites)} new sites, the most that "
         "were tried. --method cover finds the fewest that meet it."
     )
     shortfall = None if met else Shortfall(impossible=False, advice=advice)
-    return replace(tried[-1], choice=Choice("radius"), shortfall=shortfall), tried
+    return replace(tried[-1], choice=Choice("radius"), shortfall=shortfall), numbers
 
 
 def _sweep(problem: Problem, fit: Fit, numbers: range) -> list[Proposal]:

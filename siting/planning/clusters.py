@@ -1,21 +1,15 @@
 """Plans by clustering, which works in straight lines however units travel."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from siting.clustering.choose_k import by_bic, by_largest_gap, by_silhouette
-from siting.clustering.methods import (
-    Clustering,
-    Clusters,
-    HierarchicalClustering,
-    KMeansClustering,
-    MixtureClustering,
-    Points,
-    SearchOptions,
-)
+from siting.clustering.kmeans import KMeansClustering
+from siting.clustering.methods import Clustering, Clusters, Points, SearchOptions
+from siting.clustering.mixture import MixtureClustering
+from siting.clustering.tree_cuts import HierarchicalClustering
 from siting.clustering.tuning import DEFAULT_TUNING, ClusteringTuning
 from siting.compiled import in_threads
 from siting.geometry.area import pull_inside
@@ -24,7 +18,7 @@ from siting.model.explanation import Verdict
 from siting.model.places import Sites
 from siting.model.result import Choice, KMeansNeed, Optimality
 from siting.model.scenario import MOST_UNITS
-from siting.planning.choose_units import choose_units, elbow_rule, smallest_meeting
+from siting.planning.choose_units import Plans, choose_units, elbow_rule, smallest_meeting
 from siting.planning.problem import MOST_UNITS_SCANNED, Problem, Proposal
 from siting.travel.straight import as_straight_line
 
@@ -126,36 +120,35 @@ class ClusterPlanner:
             )
         return self._with_verdicts(plan) if self.scenario.explain else plan
 
-    def _choose(self, plans: Sequence[Proposal]) -> tuple[int, Choice]:
+    def _choose(self, numbers: range, plans: Plans) -> tuple[int, Choice]:
         if (rule := self.scenario.choose_k or "elbow") == "elbow":
-            return elbow_rule(plans, self.existing)
-        verdict = self._verdict(rule, plans)
-        return verdict.units - len(plans[0].sites), Choice(rule, verdict.clear, verdict.scores)
+            return elbow_rule(plans(), self.existing)
+        verdict = self._verdict(rule, numbers, plans)
+        return verdict.units - numbers.start, Choice(rule, verdict.clear, verdict.scores)
 
     def _with_verdicts(self, plan: Proposal) -> Proposal:
         """The same plan, with the number of units that each rule would choose."""
         self.problem.budget.progress("Comparing the rules for the number of units")
         numbers = range(0 if self.existing else 1, min(self.most, self.scenario.max_units) + 1)
-        plans = in_threads(self.fit, numbers)
-        verdicts = {rule: self._verdict(rule, plans) for rule in self.rules}
+        plans = cache(lambda: in_threads(self.fit, numbers))
+        verdicts = {rule: self._verdict(rule, numbers, plans) for rule in self.rules}
         explanation = replace(plan.explanation, verdicts=tuple(verdicts.values()))
         if explanation.dendrogram is None and "dendrogram" in verdicts:
             dendrogram = self._hierarchy.dendrogram(verdicts["dendrogram"].units)
             explanation = replace(explanation, dendrogram=dendrogram)
         return replace(plan, explanation=explanation)
 
-    def _verdict(self, rule: str, plans: Sequence[Proposal]) -> Verdict:
-        """`plans` are for consecutive numbers of units."""
+    def _verdict(self, rule: str, numbers: range, plans: Plans) -> Verdict:
         self.problem.budget.progress(f"Choosing the number of units by {rule}")
-        numbers = [len(plan.sites) for plan in plans]
         if rule == "silhouette":
+            plans()  # side by side, before their labels are asked for in turn
             return by_silhouette(self.method, numbers, self.options)
         if rule == "bic":
             return by_bic(self._mixtures, numbers)
         if rule == "dendrogram":
             return by_largest_gap(self._hierarchy, numbers)
-        index, choice = elbow_rule(plans, self.existing)
-        scores = tuple((len(plan.sites), plan.optimality.value) for plan in plans)
+        index, choice = elbow_rule(plans(), self.existing)
+        scores = tuple((len(plan.sites), plan.optimality.value) for plan in plans())
         return Verdict("elbow", numbers[index], choice.clear, scores)
 
     @cached_property

@@ -1,6 +1,5 @@
 """The `median` and `center` methods: the least total travel, and the least worst travel."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from siting.location.question import MinMax, MinTotal, MinUnits, Solution
 from siting.location.solve import solve as optimise
 from siting.location.solve import sweep
 from siting.model.result import Choice, Optimality
-from siting.planning.choose_units import choose_units, elbow_rule, with_bound_of
+from siting.planning.choose_units import Plans, choose_units, elbow_rule, with_bound_of
 from siting.planning.problem import Problem, Proposal
 from siting.planning.proof import REACH_IN_DOUBT
 from siting.planning.shortfall import beyond_any_plan, left_uncovered, notices_if_fewer
@@ -37,8 +36,9 @@ def solve(problem: Problem) -> Proposal:
     def finish(units: int) -> Proposal:
         return _proposal(problem, plans.thorough(units), units)
 
-    def elbow(tried: Sequence[Proposal]) -> tuple[int, Choice]:
+    def elbow(_: range, made: Plans) -> tuple[int, Choice]:
         """Travel compares only between plans that reach the same weight, so start where they do."""
+        tried = made()
         missed = np.array([unreached[len(plan.sites)] for plan in tried])
         first = int(np.argmax(missed <= missed.min() * (1 + SHARE_TOLERANCE)))
         index, choice = elbow_rule(tried[first:], len(problem.study.existing))

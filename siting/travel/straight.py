@@ -11,6 +11,7 @@ import numpy as np
 from siting.compiled import in_blocks, kernel
 from siting.geometry.surfaces import Sphere, Surface
 from siting.model.arrays import Floats, Ints
+from siting.model.bisection import first_from
 from siting.model.places import Accidents, Sites
 from siting.model.quantities import Quantity
 from siting.model.travel import Disc, Geometry, Spots, Travel, largest_within
@@ -172,16 +173,6 @@ def _chords(sites: Floats, points: Floats, chords_m: Floats) -> None:
 
 
 @kernel
-def _first_from(keys: Floats, key: float) -> int:
-    """`np.searchsorted`, which takes seconds longer to compile."""
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low
-
-
-@kernel
 def _two_nearest(sites: Floats, points: Floats, site: Ints, squared: Floats) -> None:
     """Without a branch in the inner loop, the processor takes several points at once."""
     x, y, z = np.empty(TILE_ROWS), np.empty(TILE_ROWS), np.empty(TILE_ROWS)
@@ -212,7 +203,7 @@ def _nearest(
     last = site.shape[1] - 1
     for row in range(len(points)):
         x, y, z, key = points[row, 0], points[row, 1], points[row, 2], points[row, axis]
-        right = _first_from(keys, key)
+        right = first_from(keys, key)
         left, worst = right - 1, np.inf
         while left >= 0 or right < len(keys):
             if left < 0 or (right < len(keys) and keys[right] - key < key - keys[left]):
@@ -241,7 +232,7 @@ def _within(
     for row in range(len(points)):
         x, y, z, key = points[row, 0], points[row, 1], points[row, 2], points[row, axis]
         count = 0
-        for at in range(_first_from(keys, key - reach), _first_from(keys, key + reach)):
+        for at in range(first_from(keys, key - reach), first_from(keys, key + reach)):
             gap = _squared(sites, at, x, y, z)
             if gap <= reach * reach and np.sqrt(gap) <= chord_m:
                 if len(site):
