@@ -101,6 +101,16 @@ def test_from_a_table_every_candidate_can_open(open_page, by_table, tmp_path):
     assert served_by_each(page) == again.service.per_site(len(again.sites)).tolist()
 
 
+def test_accidents_that_an_edit_cuts_off_are_shown(open_page):
+    """Else the mean, which is of the rest, would seem to gain from closing a site."""
+    matrix = pandas.DataFrame({"site": ["S0", "S1"], "accident": ["A0", "A1"], "minutes": [2, 8]})
+    plan = siting.evaluate(frame(ACCIDENTS[:2], "A"), frame(PLACES[:2], "S"), matrix=matrix)
+    page = open_page(page_of(plan.result))
+    assert "unreachable" not in shown(page)
+    page.locator(".site").last.press("Delete")
+    assert (shown(page)["mean"], shown(page)["unreachable"]) == ("2.0 min", "50.0%")
+
+
 @pytest.mark.parametrize("most_pairs", [100_000, 6_000])
 def test_a_cut_down_excerpt_is_right_or_says_that_it_cannot_tell(
     open_page, by_table, minutes, most_pairs

@@ -13,13 +13,14 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from siting.geometry.surfaces import Plane
 from siting.model.arrays import Floats, Ints
 from siting.model.deferred import with_one_blas_thread
 from siting.model.quantities import EARTH_RADIUS_M
 from siting.model.result import Measured
 from siting.model.sphere import lonlat_of, unit_vectors
 from siting.report.map.dots import Dots, dots_of
-from siting.report.map.flat import GRID_DEG, Projection, Stereographic, axes_at, in_degrees
+from siting.report.map.flat import GRID_DEG, Stereographic, axes_at, in_degrees
 from siting.report.map.voronoi import parts_on_plane, parts_on_sphere
 
 Areas = NDArray[np.object_]  # a shape in degrees for each site, or None where it serves no ground
@@ -50,7 +51,7 @@ def areas_from(result: Measured, sites: Floats, dots: Dots, served_by: Ints) -> 
     if result.geometry is None or result.scenario.capacity is not None:
         pieces = _around_served(dots.lonlat, served_by, margin_m)
     elif result.geometry.crs:
-        pieces = _nearest_on_plane(Projection(result.geometry.crs), sites, dots.lonlat, margin_m)
+        pieces = _nearest_on_plane(Plane(result.geometry.crs), sites, dots.lonlat, margin_m)
     else:
         pieces = _nearest_on_sphere(sites, dots.lonlat, margin_m)
     return _by_site(*pieces, len(sites))
@@ -71,9 +72,9 @@ def _nearest_on_sphere(sites: Floats, lonlat: Floats, margin_m: float) -> Pieces
     return np.concatenate(shapes), np.concatenate([np.unique(site) for _, site in parts])
 
 
-def _nearest_on_plane(plane: Projection, sites: Floats, lonlat: Floats, margin_m: float) -> Pieces:
-    ground = shapely.get_coordinates(_outline(plane.xy(lonlat), margin_m))[1:]
-    corners, site = parts_on_plane(ground, plane.xy(sites))
+def _nearest_on_plane(plane: Plane, sites: Floats, lonlat: Floats, margin_m: float) -> Pieces:
+    ground = shapely.get_coordinates(_outline(plane.embed(lonlat)[:, :2], margin_m))[1:]
+    corners, site = parts_on_plane(ground, plane.embed(sites)[:, :2])
     return in_degrees(corners, site, plane.lonlat), np.unique(site)
 
 

@@ -54,23 +54,6 @@ class Stereographic:
         return shapes
 
 
-class Projection:
-    """The plane that a projected plan was measured in, in metres."""
-
-    def __init__(self, crs: str) -> None:
-        import pyproj
-
-        self._unit_m = pyproj.CRS(crs).axis_info[0].unit_conversion_factor
-        self._transform = pyproj.Transformer.from_crs("EPSG:4326", crs, always_xy=True).transform
-
-    def xy(self, lonlat: Floats) -> Floats:
-        return np.column_stack(self._transform(*lonlat.T.tolist())) * self._unit_m
-
-    def lonlat(self, xy: Floats) -> Floats:
-        x, y = xy.T / self._unit_m
-        return np.column_stack(self._transform(x, y, direction="INVERSE"))
-
-
 def in_degrees(
     corners: Floats, ring: Ints, to_lonlat: Callable[[Floats], Floats]
 ) -> NDArray[np.object_]:

@@ -20,7 +20,7 @@ from siting.report.words.naming import plan_name
 from siting.report.words.proof import proof
 from siting.report.words.sentences import headline
 from siting.report.words.shortfall import target_note
-from siting.report.words.terms import accident_noun, unit_noun, units_title
+from siting.report.words.terms import accident_noun, unit_noun, units_title, unserved
 
 if TYPE_CHECKING:
     import folium
@@ -33,7 +33,9 @@ def plan_page(result: Result) -> Page:
     """One HTML file that needs no network, but for the street map beneath the plan."""
     result, dots, _ = shown = shown_plan(result)
     panels = plan_panels(shown)
-    rows = {"units": units_title(unit_noun(result)), "covered": ""}
+    # Edits can give a radius, or cut accidents off, so the what-if has every row.
+    rows = {"units": units_title(unit_noun(result)), "covered": ""} | figure_titles(result)
+    rows["unreachable"] = unserved(result.scenario).capitalize()
     drawn = map_data(result, dots)
     parts = [drawn, map_scripts(drawn["tiles"]), *(vars(panel) for panel in panels.values())]
     room_bytes = AIM_BYTES - FRAME_BYTES - sum(len(str(part)) for part in parts)
@@ -56,7 +58,7 @@ def plan_page(result: Result) -> Page:
         what_if=what_if_data(result, dots, room_bytes),
         what_if_of=result.insights.holdout
         and counted(len(result.accidents), accident_noun(result)),
-        what_if_rows=rows | figure_titles(result),
+        what_if_rows=rows,
         panels=panels,
     )
     return Page(html, plan_tables(result, panels))

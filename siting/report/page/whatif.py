@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import polynomial
 
+from siting.geometry.surfaces import Plane
 from siting.model.excerpt import TravelExcerpt
 from siting.model.places import Sites
 from siting.model.quantities import LENGTHS_M, TIMES_MIN
@@ -15,7 +16,6 @@ from siting.model.scenario import COMMAND_OPTIONS, DEFAULTS, SITES, Scenario
 from siting.model.travel import Geometry
 from siting.report.map.dots import MOST_POSITIONS, Dots, middle_lon, unwrap
 from siting.report.map.excerpt import fitted_excerpt
-from siting.report.map.flat import Projection
 from siting.report.map.packing import pack
 from siting.report.map.site_figures import on_map
 from siting.report.words.formats import counted
@@ -124,13 +124,13 @@ def _obstacle(result: Result, dots: Dots) -> str:
 
 
 def _geometry(result: Result, geometry: Geometry) -> dict[str, Any] | None:
-    plane = _fitted_plane(result, Projection(geometry.crs)) if geometry.crs else {}
+    plane = _fitted_plane(result, Plane(geometry.crs)) if geometry.crs else {}
     if plane is None:
         return None
     return {"perM": geometry.per_m, "delay": geometry.delay, "plane": plane or None}
 
 
-def _fitted_plane(result: Result, projection: Projection) -> dict[str, Any] | None:
+def _fitted_plane(result: Result, projection: Plane) -> dict[str, Any] | None:
     """Polynomials in longitude and latitude that give x and y, in a box around the plan.
 
     They stand in for any projection, with no library for it in the page.
@@ -144,7 +144,7 @@ def _fitted_plane(result: Result, projection: Projection) -> dict[str, Any] | No
     def sample(side: int) -> tuple[Any, Any]:
         nodes = np.cos(np.linspace(0, np.pi, side))
         grid = np.stack(np.meshgrid(nodes, nodes), axis=-1).reshape(-1, 2)
-        return grid.T, projection.xy(centre + half * grid)
+        return grid.T, projection.embed(centre + half * grid)[:, :2]
 
     def powers(at: Any, degree: int) -> Any:
         return polynomial.polyvander2d(at[0], at[1], [degree, degree])

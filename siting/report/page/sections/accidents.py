@@ -1,5 +1,6 @@
 """The sections on accidents. Each is None when the plan has nothing to put in it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from markupsafe import Markup
 from siting.model.arrays import Floats, Ints
 from siting.model.insights import GroupFigures
 from siting.model.places import Accidents
-from siting.model.result import Result
+from siting.model.result import Measured, Result
 from siting.report.page.markup import MOST_ROWS, folded, joined, lede, note, table, tag, titled
 from siting.report.page.panel import Panel
 from siting.report.page.table import (
@@ -113,44 +114,47 @@ def missed_accidents(result: Result) -> Panel | None:
     drawn = result.service.random_calls  # no call is an accident
     if not len(missed) or result.scenario.public or (drawn and not result.metrics.unreachable):
         return None
-    explained, whereabouts = causes(result), locator(result)
-    rows = [
-        [
-            accident_button(accidents, row),
-            whereabouts(accidents.lonlat[row]),
+    explained, unit = causes(result), unit_of(result)
+
+    def cells(row: int) -> list[Any]:
+        site = result.service.site[row]
+        return [
             next((miss.cause.capitalize() for miss in result.misses if row in miss.rows), ""),
-            result.sites.names[site] if (site := result.service.site[row]) >= 0 else "none",
-            travel_cell(float(travel[row]), unit_of(result)) if site >= 0 else "",
+            result.sites.names[site] if site >= 0 else "none",
+            travel_cell(float(travel[row]), unit) if site >= 0 else "",
             format_position(accidents.lonlat[row]),
         ]
-        for row in farthest_first(missed, travel)
-    ]
-    served_by = capitalised(result.scenario.site_word)
-    titles = ["Accident", "Where", "Why", served_by, "Travel", "Latitude, longitude"]
+
+    titles = ["Why", capitalised(result.scenario.site_word), "Travel", "Latitude, longitude"]
+    which, rows = farthest(result, accidents, missed, travel, cells)
+    listing = table("Accidents missed", ["Accident", "Where", *titles], rows)
     weighty = " with a weight above 0" * (not accidents.weight.all())
     misses = "is more often late than not for" if result.service.times else "misses"
-    said = [
+    said = lede(
         f"The plan {misses} {counted(len(missed), accident_noun(result))}{weighty}, "
         "marked in black on the map and listed in assignments.csv.",
         *(f"{each.cause}: {len(each.rows):,}." for each in explained if len(explained) > 1),
-    ]
+    )
+    return Panel("What the plan misses", said, (folded if result.met else titled)(which, listing))
+
+
+def farthest(
+    plan: Measured,
+    accidents: Accidents,
+    missed: Ints,
+    travel: Floats,
+    cells: Callable[[int], list[Any]],
+) -> tuple[str, list[list[Any]]]:
+    """A heading, and rows of an id that leads to the map, its whereabouts and its `cells`."""
+    first = missed[np.argpartition(-travel[missed], min(MOST_MISSED, len(missed) - 1))]
+    rows, whereabouts = [], locator(plan)
+    for row in sorted(first[:MOST_MISSED].tolist(), key=lambda row: (-travel[row], row)):
+        id, at = cell(str(accidents.ids[row].as_py())), accidents.lonlat[row]
+        button = tag("button", id.shown, data_at=f"{at[0]:.6f},{at[1]:.6f}")
+        rows.append([replace(id, shown=button), whereabouts(at), *cells(row)])
     ranked = np.isinf(travel[missed]).sum() < len(rows)  # those with no unit have no distance
     some = f"The farthest {len(rows)}" if ranked else f"{len(rows)} of them"
-    title = some if len(rows) < len(missed) else "Which they are"
-    listing = (folded if result.met else titled)(title, table("Accidents missed", titles, rows))
-    return Panel("What the plan misses", lede(*said), listing)
-
-
-def farthest_first(rows: Ints, travel: Floats) -> list[int]:
-    """As many of these accidents as a table lists."""
-    farthest = rows[np.argpartition(-travel[rows], min(MOST_MISSED, len(rows) - 1))]
-    return sorted(farthest[:MOST_MISSED].tolist(), key=lambda row: (-travel[row], row))
-
-
-def accident_button(accidents: Accidents, row: int) -> Cell:
-    """Its id, which leads to it on the map."""
-    id, (lon, lat) = cell(str(accidents.ids[row].as_py())), accidents.lonlat[row]
-    return replace(id, shown=tag("button", id.shown, data_at=f"{lon:.6f},{lat:.6f}"))
+    return some if len(rows) < len(missed) else "Which they are", rows
 
 
 def _group_table(result: Result, title: str, figures: tuple[GroupFigures, ...]) -> Markup:

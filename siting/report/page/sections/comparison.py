@@ -21,9 +21,9 @@ from siting.report.page.markup import (
     typed,
 )
 from siting.report.page.panel import Panel
-from siting.report.page.sections.accidents import accident_button, farthest_first
+from siting.report.page.sections.accidents import farthest
 from siting.report.page.sections.basis import PUBLIC_NOTE, again, resting_on
-from siting.report.page.table import barred_cell, change_cell, travel_cell
+from siting.report.page.table import Cell, barred_cell, change_cell, travel_cell
 from siting.report.words import comparison as words
 from siting.report.words.formats import capitalised, counted, in_a_row, travel_noun
 from siting.report.words.places import closing, destination, locator, opening, reinforced
@@ -41,19 +41,15 @@ def still_uncovered(compared: Compared) -> Panel | None:
     missed = np.flatnonzero(~by_any & (accidents.weight > 0))
     if not len(missed) or compared.basis.public:
         return None
-    whereabouts, unit = locator(first), words.unit_of(compared)
-    rows = [
-        [
-            accident_button(accidents, row),
-            whereabouts(accidents.lonlat[row]),
-            travel_cell(float(nearest[row]) if nearest[row] < np.inf else None, unit),
-        ]
-        for row in farthest_first(missed, nearest)
-    ]
+    unit = words.unit_of(compared)
+
+    def least(row: int) -> list[Cell]:
+        return [travel_cell(float(nearest[row]) if nearest[row] < np.inf else None, unit)]
+
+    which, rows = farthest(first, accidents, missed, nearest, least)
     titles = ["Accident", "Where", f"Least {travel_noun(unit)} in any plan"]
     misses = "is more often late than not for" if words.by_chance(compared) else "misses"
     said = f"Of {words.accidents_phrase(compared)}, every plan {misses} {len(missed):,}."
-    which = f"The farthest {len(rows)}" if len(rows) < len(missed) else "Which they are"
     listing = folded(which, table("Missed by every plan", titles, rows))
     return Panel("What no plan reaches", lede(said), listing)
 

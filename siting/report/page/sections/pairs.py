@@ -60,15 +60,15 @@ def curves(compared: Compared) -> Panel:
     unit, radius = words.unit_of(compared), compared.basis.radius
     noun, (scale, symbol) = travel_noun(unit), travel_scale(compared.curve_travel[-1], unit)
     marks, word = (compared.curve_travel / scale).tolist(), compared.basis.unit_word
+    axis = "Response" if compared.basis.job else f"{noun.capitalize()} from the serving {word}"
 
     def chart(title: str, times: float, less: Any, y_format: Format) -> Markup:
         lines = [
             Line(own.entry.name, marks, (times * (own.curve - less)).round(9).tolist())
             for own in compared.standings
         ]
-        axis = f"{noun.capitalize()} from the serving {word} ({symbol})"
         guides = [Mark(spaced(radius), radius.value / scale)] if radius else []
-        return line_chart(title, lines, axis, y_format=y_format, marks=guides)
+        return line_chart(title, lines, f"{axis} ({symbol})", y_format=y_format, marks=guides)
 
     charts = [chart(f"Share within each {noun}", 1, 0, percent)]
     for row, base in _bases(compared):

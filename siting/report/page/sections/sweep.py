@@ -12,7 +12,7 @@ from siting.report.page.table import figure_cell
 from siting.report.words.figures import figure_titles
 from siting.report.words.formats import capitalised, counted, listed, travel_noun
 from siting.report.words.sentences import RULES, kmeans_note, rule_name
-from siting.report.words.terms import on_which, unit_noun, unit_of, units_title
+from siting.report.words.terms import by_medians, on_which, unit_noun, unit_of, units_title
 from siting.response.metrics import meets
 
 MILESTONES = (0.9, 0.95, 0.99, 1.0)
@@ -97,7 +97,9 @@ def _elbow_chart(
 def _travel_chart(result: Result, rows: Sequence[SweepRow], noun: str, guide: list[Mark]) -> Markup:
     scenario, unit, units = result.scenario, unit_of(result), [row.units for row in rows]
     mean = Line("Mean", units, [row.metrics.mean for row in rows])
-    worst = Line("Worst", units, [row.metrics.max for row in rows])
+    worst = Line(
+        "Worst" + " median" * by_medians(scenario), units, [row.metrics.max for row in rows]
+    )
     which = "nearest" if scenario.capacity is None else "serving"
     title = f"{travel_noun(unit).capitalize()} to the {which} {scenario.unit_word}"
     return travel_chart(title, [mean, worst], noun, unit, marks=guide)
