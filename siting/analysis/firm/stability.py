@@ -40,11 +40,8 @@ def with_stability(
     """`copies` is how many rows in a row stand for each accident."""
     if not (units := len(proposal.sites)):
         return proposal
-    planner, weight, seed = (
-        replanner(problem, units, proposal.sites),
-        problem.weight,
-        problem.scenario.seed,
-    )
+    planner = replanner(problem, units, proposal.sites)
+    weight, seed = problem.weight, problem.scenario.seed
     counted = np.flatnonzero(weight[::copies] > 0)
 
     def resampled(number: int) -> Sites:

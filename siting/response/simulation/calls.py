@@ -151,11 +151,7 @@ class Arrivals:
         count = random.poisson(length)
         marks = random.standard_exponential(count + 1).cumsum()
         marks = marks[:-1] * (length / marks[-1]) - warm_up
-        at_min, accident, hour = (
-            np.empty(count),
-            np.empty(count, np.int32),
-            np.empty(count, np.int8),
-        )
+        at_min, accident, hour = (np.empty(count, kind) for kind in (float, np.int32, np.int8))
         luck = random.random(count)
         week = self.week.edges_min, self.week.hour, self.expected, self.pool
         _place(marks, *week, self.accidents, self.starts, at_min, accident, hour, luck)

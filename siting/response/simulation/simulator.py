@@ -123,10 +123,8 @@ def keeps_up(runs: Sequence[Run], answers: Sequence[Answers], vehicles: Ints) ->
         return True
     work = np.empty((len(runs), len(vehicles)))
     for at, (run, each) in enumerate(zip(runs, answers, strict=True)):
-        site, busy_min = (
-            each.site[run.warm_up :],
-            (each.travel_min + run.calls.job_min)[run.warm_up :],
-        )
+        site = each.site[run.warm_up :]
+        busy_min = (each.travel_min + run.calls.job_min)[run.warm_up :]
         work[at] = totals_by(site, len(vehicles), busy_min) / run.open_min.sum()
     share, cut_off = work.sum(axis=1) / vehicles.sum(), (work.mean(axis=0) / vehicles.clip(1)).max()
     return bool(share.mean() < FULL and max(share.max(), cut_off) < FULL_IN_ONE_RUN)

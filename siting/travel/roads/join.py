@@ -62,11 +62,8 @@ class RoadFinder:
             network.lonlat, network.starts, network.traits, self._boxes, self._first_leaf, traits,
             points, found, np.empty(depth, np.int64), np.empty(depth),
         )  # fmt: skip
-        edge, vertex, run_m = (
-            found[:, 0].astype(int) % edges,
-            found[:, 1].astype(int),
-            network.run_m,
-        )
+        edge, vertex = found[:, 0].astype(int) % edges, found[:, 1].astype(int)
+        run_m = network.run_m
         at_m = run_m[vertex] + found[:, 2] * (run_m[vertex + 1] - run_m[vertex])
         behind_m = at_m - run_m[network.starts[edge]]
         ahead_m = run_m[network.starts[edge + 1] - 1] - at_m
