@@ -4,6 +4,7 @@ The fewest new units that cover all the demand that any allowed site can.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +14,6 @@ from siting.location.candidates.space import CandidateSpace
 from siting.location.demand import Demand
 from siting.location.question import Solution
 from siting.location.set_system.branch_and_cut import decide_on_all_points, decide_on_core
-from siting.location.set_system.cuts import lp_with_cuts
-from siting.location.set_system.relaxation import CoverLP
 from siting.location.set_system.system import (
     Centres,
     SetSystem,
@@ -23,9 +22,11 @@ from siting.location.set_system.system import (
     is_small,
     search_budget,
     set_system,
+    side_by_side,
     time_before_repair,
     turns,
 )
+from siting.location.set_system.units_bound import UnitsBound
 from siting.location.tuning import SetSystemTuning
 from siting.model.arrays import Ints
 from siting.model.places import ROUNDING_M, Sites
@@ -78,7 +79,7 @@ def solve_set_cover(
 
 
 class SetCoverSearch:
-    """Local search, the linear relaxation and branch and cut take turns until the gap closes."""
+    """Local search beside the relaxation, and then branch and cut, in turns until they meet."""
 
     def __init__(
         self, system: SetSystem, radius: float, budget: Budget, report: Callable[[int, int], None]
@@ -89,9 +90,6 @@ class SetCoverSearch:
         self.incumbent = self._trial = system.first_cover(radius, self.constraint_weight, budget)
         self.dual_bound = 1
         self._step_size = self._longest_step  # units to drop
-        self._lp: CoverLP | None = None
-        self._lp_rows, self._cutting = np.zeros(0, int), False
-        self._binding: Ints | None = None  # in the relaxation without cuts, once it has converged
 
     @property
     def gap(self) -> int:
@@ -114,26 +112,20 @@ class SetCoverSearch:
             brief = budget.step(opening if is_small(system) else most)
             self._take(*decide_on_all_points(system, len(self.incumbent) - 1, self.radius, brief))
         self._descend(budget.step(opening), work / 2)
-        self._restart_lp(budget)
+        relaxed, (search, branch) = UnitsBound(self.radius, self.dual_bound), tuning.turn_parts
+        self._restart(relaxed, budget)
         for turn in turns(system, len(self.incumbent), lambda: self.gap, budget):
-            cutting = self._cutting and self._lp
-            relax, descend, branch = tuning.cutting_turn_parts if cutting else tuning.turn_parts
-            # The relaxation soon comes within a unit of its best, which is little in a wide gap.
-            share = min(1, self._bound_to_come / (tuning.lp_least_gain * self.gap))
-            self._relax(budget.step(share * relax * turn))
-            self._descend(budget.step(descend * turn), turn)
-            self._branch(budget.step(branch * turn))
-            self._restart_lp(budget)
+            known = system.snapshot(), self.constraint_weight.copy(), len(self.incumbent)
+            steps = partial(self._descend, step_work=turn), partial(relaxed.improve, *known)
+            side_by_side(steps, search * turn, budget)
+            self._take(relaxed.units, None)
+            self._branch(relaxed.binding, budget.step(branch * turn))
+            self._restart(relaxed, budget)
         self.incumbent = system.recentred(self.incumbent, self.radius, budget)
 
     @property
     def _longest_step(self) -> int:
         return int(self.tuning.longest_step * len(self.incumbent)) + 1
-
-    @property
-    def _bound_to_come(self) -> float:
-        lp = self._lp
-        return max(lp.objectives[-1] - lp.dual_bound, 1) if lp and lp.objectives else 1
 
     def _take(self, dual_bound: int, plan: Centres | None) -> None:
         self.dual_bound = max(self.dual_bound, dual_bound)
@@ -161,46 +153,19 @@ class SetCoverSearch:
             elif step.spent < brief_work(self.system):
                 self._step_size = min(2 * self._step_size, self._longest_step)
 
-    def _restart_lp(self, budget: Budget) -> None:
-        """Begin a relaxation: the first, or another if the last lacks many points that now bind."""
-        weight, rows = self.constraint_weight, self._lp_rows
-        lacking = np.count_nonzero(weight) - np.count_nonzero(weight[rows])
-        outdated = lacking >= self.tuning.row_growth * len(rows) and budget.running
-        if self.gap and (outdated or not len(rows)):
-            matrix = self.system.matrix(self.radius, weight, budget)
-            if len(matrix.rows) > len(rows):
-                self._lp_rows, self._cutting = matrix.rows, False
-                self._lp = CoverLP(matrix, self.tuning)
-                self._lp.improve(budget)
-                self._take(self._lp.units, None)
+    def _restart(self, relaxed: UnitsBound, budget: Budget) -> None:
+        if self.gap:
+            relaxed.units = self.dual_bound
+            relaxed.restart(self.system, self.constraint_weight, budget)
+            self._take(relaxed.units, None)
 
-    def _relax(self, budget: Budget) -> None:
-        """Raise the bound without cuts, then with them, for as long as either promises."""
-        while self.gap and budget.running and (lp := self._lp or self._begin_cuts()):
-            self.report(len(self.incumbent), self.dual_bound)
-            lp.improve(budget)
-            self._take(lp.units, None)
-            if not lp.may_exceed(self.dual_bound):
-                self._lp = None
-                self._binding = self._binding if self._cutting else lp.binding
-
-    def _begin_cuts(self) -> CoverLP | None:
-        binding, budget = self._binding, self.budget
-        if self._cutting or binding is None:
-            return None
-        self._cutting = True
-        self._lp = lp_with_cuts(
-            self.system, binding, self.constraint_weight, self.radius, self.dual_bound, budget
-        )
-        return self._lp
-
-    def _branch(self, budget: Budget) -> None:
+    def _branch(self, binding: Ints | None, budget: Budget) -> None:
         """Bisect the gap."""
-        while self.gap and budget.running and self._binding is not None:
+        while self.gap and budget.running and binding is not None:
             self.report(len(self.incumbent), self.dual_bound)
             units = self.dual_bound + (self.gap - 1) // 2
             needed, plan = decide_on_core(
-                self.system, self.incumbent, units, self.radius, self._binding, budget
+                self.system, self.incumbent, units, self.radius, binding, budget
             )
             self._take(needed, plan)
             if plan is None and needed <= units:

@@ -22,8 +22,7 @@ class SetSystemTuning:
     first_turn_work: float = 0.01 * SECOND  # any less goes on the Python around the kernels
     brief_checks: int = 4  # of a plan against every point: the least that a search is given
     turn_share: float = 0.15  # of the work left: the most for one turn, or for any aside
-    turn_parts: tuple[float, float, float] = 3, 3, 2  # relaxation, local search, branch and cut
-    cutting_turn_parts: tuple[float, float, float] = 6, 1.5, 0.5  # cuts pay only once converged
+    turn_parts: tuple[float, float] = 4, 2  # local search beside the relaxation; branch and cut
 
     # Local search. A step is a share of the units, or of the radius.
     longest_step: float = 0.1  # a first plan is seldom nearer than this to the best

@@ -1,18 +1,20 @@
 """p-center (Hakimi 1964) as a search over radii, each a set cover problem (Minieka 1970)."""
 
 from collections.abc import Callable
+from copy import copy
+from functools import partial
 
 import numpy as np
 
 from siting.budget import Budget
+from siting.location.p_center.radius_bound import RadiusBound, just_better
 from siting.location.set_system.branch_and_cut import decide_on_all_points, decide_on_core
-from siting.location.set_system.cuts import lp_with_cuts
-from siting.location.set_system.relaxation import CoverLP
 from siting.location.set_system.system import (
     Centres,
     SetSystem,
     brief_work,
     is_small,
+    side_by_side,
     turns,
     worst_of_each,
 )
@@ -34,7 +36,7 @@ def farthest_first(system: SetSystem, plan: Centres, units: int, budget: Budget)
 
 
 class PCenterSearch:
-    """Local search, the linear relaxation and branch and cut take turns until the gap closes."""
+    """Local search beside the relaxation, and then branch and cut, in turns until they meet."""
 
     def __init__(
         self, system: SetSystem, start: Centres, units: int, dual_bound: float, budget: Budget,
@@ -44,17 +46,14 @@ class PCenterSearch:
         self.system, self.units, self.budget, self.report = system, units, budget, report
         self.tuning = system.tuning
         self.constraint_weight = np.zeros(len(system.existing_distance))
-        self.value, self.dual_bound = np.inf, dual_bound
+        self.value, self.bound = np.inf, RadiusBound(units, dual_bound, self.tuning)
         self.incumbent = self._trial = farthest_first(system, start, units, budget)
         self._offer(self._trial)
         self._step_size = self.tuning.longest_step  # a share of the radius
-        self._lp: CoverLP | None = None
-        self._lp_radius, self._lp_fails_at = 0.0, np.inf
-        self._binding, self._cutting = np.zeros(0, int), False
 
     @property
     def proven(self) -> bool:
-        return self._just_better < self.dual_bound + self.system.precision / 2
+        return self.bound.proves(self.value, self.system)
 
     def reaches_all(self) -> bool:
         """Whether there is a way to every point, after a short search for one if need be."""
@@ -73,20 +72,23 @@ class PCenterSearch:
     def thorough(self) -> Centres:
         self._solve_if_small()
         budget = self.budget.step(np.inf)
-        relax, descend, branch = self.tuning.turn_parts
+        search, branch = self.tuning.turn_parts
 
         def open_value() -> float:
             return 0 if self.proven else self.value
 
         for turn in turns(self.system, self.units, open_value, budget):
-            self._descend(budget.step(descend * turn), turn)
-            self._relax(budget.step(relax * turn))
+            known = self.system.snapshot(), self.constraint_weight.copy(), self.value
+            raised = copy(self.bound)  # the local search reads the bound as it was
+            steps = partial(self._descend, step_work=turn), partial(raised.improve, *known)
+            side_by_side(steps, search * turn, budget)
+            self.bound = raised
             self._branch(budget.step(branch * turn))
         return self.incumbent
 
     @property
     def _just_better(self) -> float:
-        return float(np.nextafter(self.value - self.system.precision, -np.inf))
+        return just_better(self.value, self.system)
 
     def _solve_if_small(self) -> None:
         """The briefest local search and branch and cut take turns, until that fails."""
@@ -106,7 +108,7 @@ class PCenterSearch:
         if plan is not None:
             self._offer(self.system.recentred(plan, radius, self.budget))
         elif needed > self.units:
-            self.dual_bound = max(self.dual_bound, float(np.nextafter(radius, np.inf)))
+            self.bound.rule_out(radius)
         return plan is not None or needed > self.units
 
     def _offer(self, plan: Centres) -> None:
@@ -125,10 +127,10 @@ class PCenterSearch:
         """Shrink the radius, in long steps while that is easy."""
         tuning = self.tuning
         while not self.proven and budget.running and self._step_size >= least_step:
-            self.report(self.value, self.dual_bound)
+            self.report(self.value, self.bound.radius)
             finest = self._step_size < tuning.finest_step
             radius = np.inf if finest else self.value * (1 - self._step_size)
-            radius = max(min(radius, self._just_better), self.dual_bound)
+            radius = max(min(radius, self._just_better), self.bound.radius)
             step = budget.step(budget.left if finest else step_work)
             if self._search(radius, step):
                 self._offer(self.system.recentred(self._trial, radius, budget))
@@ -137,64 +139,13 @@ class PCenterSearch:
             elif not finest:
                 self._step_size *= tuning.step_decay
 
-    def _relax(self, budget: Budget) -> None:
-        """Bisect the radii at which the relaxation might show that more units are needed.
-
-        Once it has done its best without cuts, the range is opened again for one with them.
-        """
-        while not self.proven and budget.running:
-            self.report(self.value, self.dual_bound)
-            high, gap = min(self._lp_fails_at, self._just_better), self.value - self.dual_bound
-            little_left = high - self.dual_bound < self.tuning.lp_least_gain * gap
-            if little_left and self._lp_fails_at < self.value:
-                if self._cutting:
-                    return
-                self._cutting, self._lp_fails_at, self._lp = True, np.inf, None
-                continue
-            if (radius := self._next_radius(high)) != self._lp_radius or not self._lp:
-                self._lp_radius, self._lp = radius, self._lp_at(radius, budget)
-            if lp := self._lp:
-                lp.improve(budget)
-                self._binding = self._binding if self._cutting else lp.binding
-            ruled_out = lp and self._take(self._lp_radius, lp.units, None)
-            if not (ruled_out or (lp and lp.may_exceed(self.units))):
-                self._lp_fails_at = float(np.nextafter(self._lp_radius, 0))
-
-    def _next_radius(self, high: float) -> float:
-        """Bisection, steered by the units going about as the inverse square of the radius.
-
-        A radius near the relaxation's own optimum takes long to decide, so it gives way to one
-        that the duals so far should rule out.
-        """
-        low, radius, lp, tuning = self.dual_bound, self._lp_radius, self._lp, self.tuning
-        least_step = tuning.lp_least_gain * (self.value - low)
-        steered = lp if lp and not self._cutting else None  # cuts do not carry over to another
-        if lp and low <= radius <= high:
-            if steered and len(lp.objectives) >= tuning.lp_patience:
-                safer = radius * np.sqrt(lp.dual_bound / self.units) * (1 - tuning.fine_step / 2)
-                return safer if safer > low + least_step / 4 else radius
-            return radius
-        if self._lp_fails_at >= self.value and high - low < tuning.near_proof * high:
-            return high
-        middle = max((low + high) / 2, tuning.easy_radius * high)
-        if steered and steered.objectives:
-            hoped = radius * np.sqrt(steered.objectives[-1] / self.units)
-            return min(middle, max(hoped, low + 3 / 4 * least_step))
-        return middle
-
-    def _lp_at(self, radius: float, budget: Budget) -> CoverLP | None:
-        system, weight = self.system, self.constraint_weight
-        if self._cutting:
-            return lp_with_cuts(system, self._binding, weight, radius, self.units, budget)
-        return CoverLP(system.matrix(radius, weight, budget), self.tuning, self._lp)
-
     def _branch(self, budget: Budget) -> None:
         """Try to prove the incumbent, once local search can hardly improve it."""
         while not self.proven and budget.running and self._step_size < self.tuning.fine_step:
-            self.report(self.value, self.dual_bound)
+            self.report(self.value, self.bound.radius)
             radius = self._just_better
             answer = decide_on_core(
-                self.system, self.incumbent, self.units, radius, self._binding, budget
+                self.system, self.incumbent, self.units, radius, self.bound.binding, budget
             )
             if not self._take(radius, *answer):
                 return

@@ -67,7 +67,8 @@ class PCenter:
         system, search = self._search(space, units, start, bound, budget, aloud=thorough)
         if search.reaches_all():
             sites = system.sites(search.thorough() if thorough else search.quick())
-            bound = max(system.cost(search.dual_bound), bound) if search.dual_bound > 0 else bound
+            if search.bound.radius > 0:
+                bound = max(system.cost(search.bound.radius), bound)
             if isinstance(space, ContinuousSpace) and thorough:
                 sites = min((sites, start), key=lambda plan: self._solution(plan).rank)
                 if self._solution(sites).value > system.cost(search.value) + space.precision:

@@ -115,6 +115,9 @@ class ContinuousSystem:
         budget.spend(2 * PAIR_WORK * sets.nnz)
         return sets, centres
 
+    def snapshot(self) -> "ContinuousSystem":
+        return self
+
     def _open_discs(self, radius: float, budget: Budget) -> Discs:
         if self._laid_out is None or self._laid_out[0] != radius:
             budget.spend(self.check_work)

@@ -3,6 +3,7 @@
 Only the points that bind are ever paired with candidates, so memory does not grow with the rest.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -133,6 +134,11 @@ class FiniteSystem:
         if not self._is_complete(radius):
             return None
         return self._pairs(points, radius, budget).T.tocsr(), np.arange(len(self.candidates))
+
+    def snapshot(self) -> "FiniteSystem":
+        twin = copy(self)
+        twin._stored_row = self._stored_row.copy()
+        return twin
 
     def _is_complete(self, radius: float) -> bool:
         return radius <= self._limit and len(self._pool) == len(self.candidates)

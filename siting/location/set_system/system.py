@@ -4,13 +4,14 @@ Both work by row generation: few demand points bind, so each step takes only tho
 that its plan leaves uncovered (Chen and Chen 2009).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from siting.budget import POINT_WORK, SCAN_WORK, Budget
+from siting.compiled import in_threads
 from siting.location.candidates.continuous import ContinuousSpace
 from siting.location.candidates.finite import FiniteSpace
 from siting.location.candidates.space import CandidateSpace
@@ -71,6 +72,9 @@ class SetSystem(Protocol):
         self, points: Ints, radius: float, budget: Budget
     ) -> tuple[csr_array, Centres] | None:
         """Every set of these points that a site can cover, and the sites; None if too many."""
+
+    def snapshot(self) -> "SetSystem":
+        """One whose `matrix` and `columns` may be used in another thread, while this searches."""
 
 
 def set_system(
@@ -135,6 +139,13 @@ def turns(
         turn = min(work, max(budget.share(tuning.turn_share), shortest))
         yield turn
         work = 2 * turn
+
+
+def side_by_side(steps: Sequence[Callable[[Budget], None]], work: float, budget: Budget) -> None:
+    """Give each step this work, in a thread of its own. None may read what another changes."""
+    budgets = [own.step(min(work, budget.left)) for own in budget.spawn(len(steps))]
+    in_threads(lambda index: steps[index](budgets[index]), range(len(steps)))
+    budget.spend(max(own.spent for own in budgets))
 
 
 def worst_of_each(group: Ints, badness: Floats) -> Ints:

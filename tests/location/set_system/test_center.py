@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from siting.location.tuning import SetSystemTuning, Tuning
-from siting.planning import least_travel
+from siting.planning import cover, least_travel
 from tests.builders import haversine_m, problem_of, study_of
 from tests.location.set_system.cover_cases import KINDS, Case, either_way
 from tests.location.set_system.naive import fewest_columns
@@ -110,3 +110,23 @@ def test_a_search_with_little_work_still_has_a_close_bound(seed):
     problem = replace(problem_of(study_of(towns), method="center", units=6), tuning=tuning)
     stated = least_travel.solve(problem).optimality
     assert 1900 < stated.bound <= 2000.01 and stated.value >= 1999.99
+
+
+@pytest.mark.parametrize("listed", [False, True], ids=["anywhere", "candidates"])
+@pytest.mark.parametrize(
+    ("solve", "options"),
+    [(cover.solve, {"radius": "2km"}), (least_travel.solve, {"method": "center", "units": 30})],
+    ids=["cover", "center"],
+)
+def test_searching_beside_the_bound_does_not_depend_on_the_threads(
+    solve, options, listed, monkeypatch
+):
+    lonlat = np.random.default_rng(0).random((1500, 2)) * 0.2
+    study = study_of(lonlat, candidates=lonlat[::2] if listed else None)
+    tuning, plans = Tuning(set_system=SetSystemTuning(most_work=2e8)), []
+    for threads in "12":
+        monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
+        plans.append(solve(replace(problem_of(study, **options), tuning=tuning)))
+    assert not plans[0].optimality.proven  # so every turn was taken
+    assert plans[0].optimality == plans[1].optimality
+    assert (plans[0].sites.lonlat == plans[1].sites.lonlat).all()
