@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from siting import __version__
-from siting.report.page.markup import holding, tables_in
+from siting.report.page.markup import holding, tables_in, unbroken
 from siting.report.words.formats import encodable
 
 MAP_SCRIPTS = (
@@ -58,11 +58,6 @@ def data_block(id: str, data: Any) -> Markup:
     """JSON for `Siting.read(id)`. No text in it can end the element."""
     text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     return Markup('<script type="application/json" id="{}">{}</script>').format(id, Markup(text))
-
-
-def unbroken(text: str) -> str:
-    """A line does not break between a number and its unit."""
-    return re.sub(r"(?<=\d) (?=(?:k?m|mi|min|s|h|points)\b)", "\N{NO-BREAK SPACE}", text)
 
 
 def _inline(tag: str, *texts: str) -> Markup:

@@ -1,5 +1,6 @@
 """Pieces of a page. Whatever goes in is escaped, unless it is `Markup` already."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -58,7 +59,7 @@ def table(
     cells = [[cell(value) for value in row] for row in rows]
     kinds = [_kind([row[column] for row in cells]) for column in range(1, len(titles))]
     head = [
-        tag("th", title, scope="col", class_=kind)
+        tag("th", unbroken(title), scope="col", class_=kind)
         for title, kind in zip(titles, [None, *kinds], strict=True)
     ]
     body = [
@@ -117,3 +118,8 @@ def typed(command: str) -> Markup:
 
 def folded(title: str, *content: Markup) -> Markup:
     return tag("details", tag("summary", title), *content)
+
+
+def unbroken(text: str) -> str:
+    """A line does not break between a number and its unit."""
+    return re.sub(r"(?<=\d) (?=(?:k?m|mi|min|s|h|points)\b)", "\N{NO-BREAK SPACE}", text)

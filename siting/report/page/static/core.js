@@ -10,8 +10,11 @@ window.Siting = {
     const values = new Float64Array(length);
     for (let row = 0, at = 0; row < length; row++) {
       let whole = 0;
-      for (let bit = 0, worth = 1; bit < bits; bit++, at++, worth *= 2) {
-        whole += ((stream[at >> 3] >> (at & 7)) & 1) * worth;
+      for (let worth = 1, end = at + bits; at < end; ) {
+        const taken = Math.min(8 - (at & 7), end - at); // as many as this byte holds
+        whole += ((stream[at >> 3] >> (at & 7)) & ((1 << taken) - 1)) * worth;
+        worth *= 1 << taken;
+        at += taken;
       }
       values[row] = (least + whole) / scale;
     }
@@ -38,7 +41,9 @@ window.Siting = {
 
   decode(base64) {
     const text = atob(base64);
-    return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+    return bytes;
   },
 
   /** Whole numbers that map/packing.py deflated. */
