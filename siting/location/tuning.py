@@ -172,7 +172,6 @@ class ConstrainedTuning:
     patience: int = 2  # passes without a gain
     first_search_share: float = 0.05  # of the work, from a new start
     brief_search_share: float = 0.02  # between two bounds, in case that settles it
-    least_bound_gain: float = 0.02  # of the gap, in two rounds, for more to follow
     bound_time: float = 0.35  # of the time left
     pass_time: float = 0.8  # likewise; the rest is for tidying and the integer program
     least_search_time: float = 0.6  # however long measuring a plan under a capacity takes
@@ -239,6 +238,7 @@ class ConstrainedTuning:
     finest_square: float = 1 / 200  # its half side, in radii
 
     # The same by maximal cover's PDHG, for many rows.
+    pdhg_rounds: int = 13
     restarts: int = 10  # between two pricings
     first_marginal: float = 0.3  # a guess at what the last unit adds, as a share of the mean
     rate_step: float = 0.5  # a group's weight grows as this power of its relative shortfall
@@ -267,6 +267,19 @@ class ConstrainedTuning:
     repair_share: float = 0.4  # of the work that its closer passes had
     shifted_places: int = 36  # around each unit
     shift_weight_changes: tuple[float, float] = 1.08, 0.985  # at each temperature: if short, if not
+
+    # Swaps, in their place for large groups. A pass has a closeness, temperatures and their number.
+    units_per_group: float = 4  # on average; with fewer, most units serve several groups
+    swap_passes: tuple[tuple[float, tuple[float, float], int], ...] = (
+        (0, (0.04, 0.008), 32),
+        (0.5, (0.02, 0.003), 32),
+        (1.5, (0.008, 0.001), 16),
+        (5, (0.003, 3e-4), 8),
+    )
+    sweeps: float = 10  # swaps for each unit, at each temperature
+    swap_step: float = (
+        0.015  # by which an average group's weight then grows, if it lacks a whole unit
+    )
 
     # The integer program. HiGHS's work is counted in its checks.
     few_pairs: int = 5000  # it settles these sooner than local search
@@ -299,7 +312,8 @@ class ConstrainedTuning:
         one_step = 1, self.first_pricing_round[1]
         return replace(
             self, most_work=work, tidying_work=work / 10, subgradient_rounds=(one_step,),
-            first_pricing_round=one_step, pricing_rounds=0, counted_program_work=work / 10,
+            first_pricing_round=one_step, pricing_rounds=0, pdhg_rounds=0,
+            counted_program_work=work / 10,
         )  # fmt: skip
 
     def work(self, rows: int) -> float:
@@ -309,8 +323,8 @@ class ConstrainedTuning:
     def in_cells(self) -> "ConstrainedTuning":
         """A site has about a tenth of the pairs there, and smooth duals settle in fewer rounds."""
         return replace(
-            self, pricing_rounds=min(self.pricing_rounds, 3), kept_share=0.7,
-            square_pairs=2 * self.square_pairs, subgradient_work=self.subgradient_work * 0.7,
+            self, pricing_rounds=min(self.pricing_rounds, 3), square_pairs=2 * self.square_pairs,
+            subgradient_work=self.subgradient_work * 0.7,
             weighed_pairs=self.weighed_pairs // 16, reassigned_pairs=self.reassigned_pairs // 16,
         )  # fmt: skip
 

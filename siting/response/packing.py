@@ -35,7 +35,7 @@ def repacked(
     `lost` is each arc's cost in the first aim alone, and `dual` is the relaxation's. A row's first
     arc leads to the last site, which has no limit.
     """
-    packing = _Packing(arcs, load, capacity, dual)
+    packing = _Bins(arcs, load, capacity, dual)
     chosen = packing.by_chains(chosen)
     if np.count_nonzero(dual) > MOST_PROGRAM_SITES:
         return chosen
@@ -56,7 +56,7 @@ def repacked(
     return min(chosen, found, key=rank)
 
 
-class _Packing:
+class _Bins:
     def __init__(self, arcs: Arcs, load: Floats, capacity: Floats, dual: Floats) -> None:
         self.starts, self.load, self.dual = arcs.starts, load, dual
         self.row = row = np.repeat(np.arange(len(load)), np.diff(arcs.starts))

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import eye_array, hstack, kron
 
-from siting.location.constrained import pricing
+from siting.location.constrained import pricing, swapping
 from siting.location.tuning import ConstrainedTuning, MaxCoverTuning, Tuning
 from siting.model.places import Groups
 from siting.model.scenario import Scenario
@@ -18,16 +18,16 @@ from tests.builders import haversine_m, study_of
 # Small inputs then take the road of large ones, and no integer program mends a search.
 AS_IF_LARGE = ConstrainedTuning(
     few_rows=0, pool_pairs=3000, most_work=2e8, cell_side=0.4, square_pairs=200_000,
-    pricing_rounds=4, chain_work_per_row=4e6, assigned_program_pairs=(0, 0),
+    pricing_rounds=4, pdhg_rounds=4, chain_work_per_row=4e6, assigned_program_pairs=(0, 0),
 )  # fmt: skip
 TUNING = Tuning(constrained=AS_IF_LARGE, max_cover=MaxCoverTuning(work=5e7))
 GRID = np.stack(np.meshgrid(*[np.linspace(-0.1, 0.1, 9)] * 2), axis=-1).reshape(-1, 2)
 
 
-def planned(study, step, **options):
+def planned(study, step, tuning=TUNING, **options):
     """Its value and bound. `step` must have been reported, so the search under test has run."""
     steps = []
-    result = make_plan(Scenario.of([], options), study, progress=steps.append, tuning=TUNING)
+    result = make_plan(Scenario.of([], options), study, progress=steps.append, tuning=tuning)
     assert any(step in said for said in steps)
     return result.optimality.value, result.optimality.bound
 
@@ -83,33 +83,54 @@ def test_the_bound_from_cells_holds_for_parts_of_units_on_a_grid(seed):
     assert relaxed <= bound + 1e-9 and bound < value + 0.1
 
 
-@pytest.mark.parametrize(("backup", "groups", "existing"), [(2, 1, 0), (1, 3, 0), (1, 3, 2)])
-def test_shifts_and_plain_duals_bracket_the_fewest_units_on_a_grid(backup, groups, existing):
+@pytest.mark.parametrize(
+    ("backup", "groups", "existing", "per_group"),
+    [(2, 1, 0, 1), (1, 3, 0, 1), (1, 3, 2, 1), (1, 3, 2, 99)],
+)
+def test_shifts_swaps_and_plain_duals_bracket_the_fewest_units(backup, groups, existing, per_group):
     lonlat = np.random.default_rng(groups).normal(0, 0.05, (150, 2)).round(6)
     group = np.digitize(lonlat[:, 0], [-0.03, 0.05]) % groups
-    study = study_of(lonlat, existing=lonlat[:existing])
-    named = Groups("district", tuple("abc"[:groups]), group)
-    study = replace(study, accidents=replace(study.accidents, groups=named))
+    study = grouped(study_of(lonlat, existing=lonlat[:existing]), group)
     limit = {"backup": 2} if groups == 1 else {"by": "district", "each": True}
-    with patch.object(pricing, "_as_plain_cover", wraps=pricing._as_plain_cover) as by_pdhg:
-        value, bound = planned(study, "Best", radius="3km", cover="80%", **limit)
-    assert by_pdhg.called
-
+    with (
+        patch.object(pricing, "_as_plain_cover", wraps=pricing._as_plain_cover) as by_pdhg,
+        patch.object(swapping, "Annealer", wraps=swapping.Annealer) as swaps,
+    ):
+        tuning = replace(TUNING, constrained=replace(AS_IF_LARGE, units_per_group=per_group))
+        value, bound = planned(study, "Best", tuning, radius="3km", cover="80%", **limit)
+    assert by_pdhg.called and swaps.called == (groups > 1 and per_group == 1)
     near, today = (haversine_m(sites, lonlat) <= 3000 for sites in (GRID, lonlat[:existing]))
-    member = group == np.arange(groups)[:, None]
+    assert value - 2 <= bound <= value <= round(fewest(near, today, group, 0.8, backup, 1, 0.15))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bound_knows_that_small_groups_miss_whole_accidents(seed):
+    """70% of six accidents is five of them, and not 4.2."""
+    lonlat = np.random.default_rng(seed).normal(0, 0.05, (120, 2)).round(6)
+    study = grouped(study_of(lonlat, candidates=lonlat), group := np.arange(120) // 6)
+    near = haversine_m(lonlat, lonlat) <= 2000
+    unprovable = ConstrainedTuning(counted_program_work=0, most_work=1e7)
+    options = {"radius": "2km", "cover": "70%", "by": "district", "each": True}
+    _, bound = planned(study, "Best", Tuning(constrained=unprovable), **options, candidates="c.csv")
+    relaxed, best = (fewest(near, near[:, :0], group, 0.7, 1, whole) for whole in (0, 1))
+    assert np.ceil(relaxed) < bound <= round(best)
+
+
+def grouped(study, group):
+    named = Groups("district", tuple(map(str, np.unique(group))), group)
+    return replace(study, accidents=replace(study.accidents, groups=named))
+
+
+def fewest(near, today, group, share, backup, whole, gap=0):
+    """Variables are the units at each site, and then each accident's cover."""
+    (count, sites), member = near.shape, group == np.unique(group)[:, None]
+    wanted = share * member.sum(axis=1) - 1e-9
     rules = [
-        LinearConstraint(np.hstack([near, -backup * np.eye(150)]), -today.sum(axis=1)),
-        LinearConstraint(
-            np.pad(1.0 * member, [(0, 0), (len(GRID), 0)]), 0.8 * member.sum(axis=1) - 1e-9
-        ),
+        LinearConstraint(np.hstack([near, -backup * np.eye(count)]), -today.sum(axis=1)),
+        LinearConstraint(np.pad(1.0 * member, [(0, 0), (sites, 0)]), wanted),
     ]
-    is_site = np.arange(len(GRID) + 150) < len(GRID)
-    limits = Bounds(0, np.where(is_site, backup, 1))
-    rival = milp(
-        1.0 * is_site,
-        constraints=rules,
-        bounds=limits,
-        integrality=1,
-        options={"mip_rel_gap": 0.15},
-    )
-    assert value - 2 <= bound <= value <= round(rival.fun)
+    is_site = np.arange(sites + count) < sites
+    limits, options = Bounds(0, np.where(is_site, backup, 1)), {"mip_rel_gap": gap}
+    return milp(
+        1.0 * is_site, constraints=rules, bounds=limits, integrality=whole, options=options
+    ).fun

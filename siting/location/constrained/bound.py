@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from siting.budget import Budget
-from siting.location.constrained.instance import Instance
+from siting.location.constrained.instance import ModelInstance
 from siting.location.constrained.lagrangian import FREE, Duals, most_gain, relaxed
 from siting.location.constrained.model import (
     COST,
@@ -27,7 +27,7 @@ from siting.model.places import Sites
 class DualBound:
     """The best score of any plan that meets the model's coverage constraints, as far as known."""
 
-    def __init__(self, instance: Instance, model: Model) -> None:
+    def __init__(self, instance: ModelInstance, model: Model) -> None:
         objective, weight = model.objective, instance.demand.weight[instance.counted]
         in_weight = objective in (COVER, SHORTFALL)
         self.value = float(model.reward @ model.rows.group_weight) if in_weight else np.inf
@@ -60,7 +60,7 @@ class DualBound:
         return self.value - max(min(share * size, self._least_gain), SLACK * size)
 
 
-def _scores_are_whole(instance: Instance, model: Model, weight: Floats) -> bool:
+def _scores_are_whole(instance: ModelInstance, model: Model, weight: Floats) -> bool:
     """Then a bound may be rounded down. Prices and travel must be known for every site."""
     rows = model.rows
     if model.objective is COST:
@@ -75,7 +75,7 @@ def _scores_are_whole(instance: Instance, model: Model, weight: Floats) -> bool:
     return not split or (is_whole(weight) and is_whole(travel))
 
 
-def simple_bound(instance: Instance, model: Model) -> float:
+def simple_bound(instance: ModelInstance, model: Model) -> float:
     """With every site open, or with every site reaching every accident."""
     rows, every = model.rows, replace(model, columns=instance.every_column)
     if model.objective is TRAVEL:
@@ -100,7 +100,7 @@ def simple_bound(instance: Instance, model: Model) -> float:
 
 
 def without_constraints(
-    instance: Instance, group_duals: Floats, budget: Budget, tuning: Tuning
+    instance: ModelInstance, group_duals: Floats, budget: Budget, tuning: Tuning
 ) -> tuple[Sites, float] | None:
     """Plain cover's plan, as sites for `backup` units each, and a score that no plan beats.
 

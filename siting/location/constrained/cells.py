@@ -12,26 +12,18 @@ from scipy.sparse import csr_array, vstack
 
 from siting.geometry.hilbert import hilbert_cells
 from siting.location.candidates.continuous import ContinuousSpace
-from siting.location.constrained.instance import Instance
-from siting.location.constrained.model import Model, alike
+from siting.location.constrained.instance import ModelInstance
+from siting.location.constrained.model import alike
 from siting.location.coverage.runs import Runs
 from siting.model.arrays import Floats
 
 BLOCK_SITES = 4096  # whose parts are worked out at a time
 
 
-def in_cells(instance: Instance) -> "Cells | None":
-    """Only under capacities, with weight to spare. Other duals rest on a few rows at the rims."""
-    rows = instance.rows
-    return (
-        Cells(instance) if instance.wide and rows.load is not None and not rows.full.any() else None
-    )
-
-
-class Cells(Instance):
+class Cells(ModelInstance):
     """The same instance of one layer, with a row for each cell."""
 
-    def __init__(self, fine: Instance) -> None:
+    def __init__(self, fine: ModelInstance) -> None:
         vars(self).update(vars(fine))
         assert isinstance(fine.space, ContinuousSpace) and fine.rows.load is not None
         rows, load, (radius,) = fine.rows, fine.rows.load, fine.radii
@@ -74,8 +66,3 @@ class Cells(Instance):
         matrix = csr_array(lists, (len(reach), len(self.rows.weight)))
         matrix.sum_duplicates()
         return matrix
-
-
-def rounded(model: Model) -> Model:
-    """For local search: a site reaches the cells of which it reaches most."""
-    return replace(model, pairs=model.pairs > 0.5)

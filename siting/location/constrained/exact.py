@@ -5,7 +5,7 @@ from scipy.sparse import coo_array
 
 from siting.budget import Budget
 from siting.highs import Program
-from siting.location.constrained.model import COST, SHORTFALL, SLACK, TRAVEL, Model, Plan
+from siting.location.constrained.model import COST, SHORTFALL, SLACK, TRAVEL, Model, Selection
 from siting.location.tuning import ConstrainedTuning
 from siting.model.arrays import Floats, Ints
 
@@ -28,7 +28,7 @@ def affordable_checks(model: Model, tuning: ConstrainedTuning) -> float:
 
 def solve_exactly(
     model: Model, beaten: float, whole_scores: bool, budget: Budget, checks: float
-) -> tuple[Plan | None, float]:
+) -> tuple[Selection | None, float]:
     """The best plan found, if any, and a bound on the plans that score more than `beaten`.
 
     Variables are the units, then the rows' cover. The program is the model or a relaxation of it:

@@ -7,8 +7,8 @@ import numpy as np
 
 from siting.budget import Budget
 from siting.location.candidates.continuous import ContinuousSpace
-from siting.location.constrained.instance import Instance
-from siting.location.constrained.model import COST, SLACK, TRAVEL, Plan, Rank, alike
+from siting.location.constrained.instance import ModelInstance
+from siting.location.constrained.model import COST, SLACK, TRAVEL, Rank, Selection, alike
 from siting.location.constrained.state import state_of
 from siting.location.demand import Demand
 from siting.location.polish.continuous import ContinuousMoves
@@ -25,8 +25,8 @@ GRACE_S = 0.5  # needless moves and purchases are undone for so long, even past 
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    plan: Plan  # in the order in which its sites are numbered
+class MeasuredPlan:
+    plan: Selection  # in the order in which its sites are numbered
     service: Service  # by all its units, under the first standard
     rank: Rank
     reach: float = 0.0  # for travel, the share of the weight that is served
@@ -36,17 +36,17 @@ class Outcome:
         return self.rank[0] < 0
 
 
-def better(one: Outcome, other: Outcome) -> Outcome:
+def better(one: MeasuredPlan, other: MeasuredPlan) -> MeasuredPlan:
     if abs(other.reach - one.reach) > SLACK:
         return other if other.reach > one.reach else one
     return other if other.rank > one.rank else one
 
 
-def measured(instance: Instance, plan: Plan) -> Outcome:
+def measured(instance: ModelInstance, plan: Selection) -> MeasuredPlan:
     question, demand, rows = instance.question, instance.demand, instance.rows
     order = in_reading_order(instance.space.sites(plan.places).lonlat)
     order = order[np.argsort(plan.stage[order], kind="stable")]
-    plan = Plan(plan.stays, plan.places[order], plan.stage[order])
+    plan = Selection(plan.stays, plan.places[order], plan.stage[order])
     today, new = instance.existing.take(plan.stays), instance.space.sites(plan.places)
     services, (covered, weight) = [], np.zeros((2, len(rows.share)))
     for layer in instance.layers:
@@ -62,14 +62,21 @@ def measured(instance: Instance, plan: Plan) -> Outcome:
     if question.objective is TRAVEL:
         travel = sum(demand.weight @ np.nan_to_num(of.travel, posinf=0) for of in services)
         reach = float(np.mean([share_of(of.site >= 0, demand.weight) for of in services]))
-        return Outcome(plan, service, (-lacking, -float(travel)), reach)
+        return MeasuredPlan(plan, service, (-lacking, -float(travel)), reach)
     if question.objective is COST:
         price = new.cost.sum() if question.priced and new.cost is not None else len(new)
-        return Outcome(plan, service, (-lacking, float((~plan.stays).sum() - price)))
-    return Outcome(plan, service, (-lacking, float(covered @ rows.scored)))
+        return MeasuredPlan(plan, service, (-lacking, float((~plan.stays).sum() - price)))
+    return MeasuredPlan(plan, service, (-lacking, float(covered @ rows.scored)))
 
 
-def completed(instance: Instance, plan: Plan, budget: Budget) -> Plan:
+def finished(
+    instance: ModelInstance, plan: Selection, budget: Budget, tidy: bool = True
+) -> MeasuredPlan:
+    plan = _completed(instance, plan, budget)
+    return measured(instance, _tidied(instance, plan, budget) if tidy else plan)
+
+
+def _completed(instance: ModelInstance, plan: Selection, budget: Budget) -> Selection:
     """With every unit that the plan must have, though some add nothing."""
     question, space, stays = instance.question, instance.space, plan.stays.copy()
     places, stage, wanted = plan.places, plan.stage, np.array(question.budgets)
@@ -82,7 +89,7 @@ def completed(instance: Instance, plan: Plan, budget: Budget) -> Plan:
         stays[np.flatnonzero(~stays)[: max(int(new + (~stays).sum() - len(places)), 0)]] = True
         wanted = wanted + (~stays).sum()
     if instance.most_units is None or len(places) >= wanted.sum():
-        return Plan(stays, places, stage)
+        return Selection(stays, places, stage)
     demand, count = _with_existing(instance, stays), int(wanted.sum())
     places = space.places(with_spare_units(space.sites(places), count, demand, space, budget))
     if len(places) < count and instance.stacking:
@@ -90,13 +97,12 @@ def completed(instance: Instance, plan: Plan, budget: Budget) -> Plan:
         places = np.concatenate([places, again[np.arange(count - len(places)) % len(again)]])
     missing = wanted.astype(int) - np.bincount(stage, minlength=len(wanted))
     stage = np.append(stage, np.arange(len(wanted)).repeat(missing))
-    return Plan(stays, places, stage[: len(places)])
+    return Selection(stays, places, stage[: len(places)])
 
 
-def tidied(instance: Instance, plan: Plan, budget: Budget) -> Plan:
+def _tidied(instance: ModelInstance, plan: Selection, budget: Budget) -> Selection:
     """With no needless move or purchase, and with less travel where that costs no cover."""
     question, space = instance.question, instance.space
-    plan = completed(instance, plan, budget)
     if len(plan.places) and (question.move or question.priced):
         late = budget.deadline and max(budget.deadline, time.monotonic() + GRACE_S)
         exchanges = _Exchanges(instance, plan, instance.no_places, replace(budget, deadline=late))
@@ -110,7 +116,7 @@ def tidied(instance: Instance, plan: Plan, budget: Budget) -> Plan:
     return _Exchanges(instance, plan, space.places(nearer), budget).with_offered_places()
 
 
-def with_margins(instance: Instance, outcome: Outcome) -> Outcome:
+def with_margins(instance: ModelInstance, outcome: MeasuredPlan) -> MeasuredPlan:
     """Free sites moved so that all that each reaches lies well inside the radii, if it can."""
     space, demand, travel, plan = instance.space, instance.demand, instance.travel, outcome.plan
     assert isinstance(space, ContinuousSpace)
@@ -126,7 +132,7 @@ def with_margins(instance: Instance, outcome: Outcome) -> Outcome:
     return better(measured(instance, replace(plan, places=space.places(new))), outcome)
 
 
-def _with_existing(instance: Instance, stays: np.ndarray) -> Demand:
+def _with_existing(instance: ModelInstance, stays: np.ndarray) -> Demand:
     """The distinct demand, with only these of the existing units."""
     if stays.all():
         return instance.points
@@ -139,7 +145,9 @@ def _with_existing(instance: Instance, stays: np.ndarray) -> Demand:
 class _Exchanges:
     """Changes that leave a plan no worse, in a model of its own places and some `offered` ones."""
 
-    def __init__(self, instance: Instance, plan: Plan, offered: np.ndarray, budget: Budget) -> None:
+    def __init__(
+        self, instance: ModelInstance, plan: Selection, offered: np.ndarray, budget: Budget
+    ) -> None:
         self.model = instance.model(np.concatenate([plan.places, offered]))
         self.columns, count = self.model.columns, len(plan.places)
         self.placed = self.columns.existing + np.arange(count) + plan.stage * (count + len(offered))
@@ -149,7 +157,7 @@ class _Exchanges:
         self.state = state_of(self.model, units, budget, instance.tuning)
         self.state.budget = self.budget
 
-    def without_needless_units(self) -> Plan:
+    def without_needless_units(self) -> Selection:
         model, columns, evenly = self.model, self.columns, np.ones(len(self.model.reward))
         if not columns.moving:
             for site in self.placed[np.argsort(-columns.cost[self.placed], kind="stable")]:
@@ -164,7 +172,7 @@ class _Exchanges:
             any(self._exchange([at], [home]) for at in dict.fromkeys([*nearest, *least_missed]))
         return columns.plan(self.state.units)
 
-    def with_offered_places(self) -> Plan:
+    def with_offered_places(self) -> Selection:
         """Each unit has one. They are tried all at once, then one by one."""
         columns, old, new = self.columns, self.placed, self.placed + len(self.placed)
         here, there = (columns.places[at - columns.existing] for at in (old, new))

@@ -47,16 +47,21 @@ def critical_ratio(
 def site_gains(
     starts: Ints, rows: Ints, cost: Floats | None, parts: Floats | None, load: Floats | None,
     capacity: Floats, scratch: Floats, duals: Floats, sites: Ints, units: Floats, gains: Floats,
-    supply: Floats,
+    supply: Floats, filled: Floats,
 ) -> None:  # fmt: skip
-    """Fill `gains` or, if there is a `supply`, add to it what so many units at the sites take."""
+    """Fill `gains` or, if there is a `supply`, add to it what so many units at the sites take.
+
+    The first leaves each site's critical ratio in `filled`, for the second.
+    """
     for at in range(len(sites)):
         site = sites[at]
         first, stop, critical, part = starts[site], starts[site + 1], 0.0, 0.0
         if load is not None:
-            critical, part = critical_ratio(
-                rows, cost, parts, load, capacity[site], duals, first, stop, scratch
-            )
+            if not len(supply):
+                filled[site, 0], filled[site, 1] = critical_ratio(
+                    rows, cost, parts, load, capacity[site], duals, first, stop, scratch
+                )
+            critical, part = filled[site, 0], filled[site, 1]
         gain = critical * capacity[site] if critical else 0.0
         for pair in range(first, stop):
             row = rows[pair]

@@ -12,7 +12,15 @@ from siting.geometry.hilbert import hilbert_order
 from siting.location.candidates.continuous import ContinuousSpace
 from siting.location.candidates.finite import FiniteSpace
 from siting.location.candidates.space import CandidateSpace, Places, Pool
-from siting.location.constrained.model import COST, TRAVEL, Columns, Model, Plan, Rows, alike
+from siting.location.constrained.model import (
+    COST,
+    TRAVEL,
+    Columns,
+    DemandRows,
+    Model,
+    Selection,
+    alike,
+)
 from siting.location.coverage.runs import Runs
 from siting.location.demand import Demand
 from siting.location.question import PROOF_GAP, Constrained, Standard
@@ -38,19 +46,15 @@ class Layer(NamedTuple):
     group: Ints  # of each of those
 
 
-class Instance:
+class ModelInstance:
     """`complete` says that the pool holds every place that matters, with all its pairs."""
 
     def __init__(
         self, question: Constrained, demand: Demand, space: CandidateSpace, budget: Budget,
         tuning: ConstrainedTuning,
     ) -> None:  # fmt: skip
-        self.question, self.demand, self.travel, self.tuning = (
-            question,
-            demand,
-            space.travel,
-            tuning,
-        )
+        self.question, self.demand, self.tuning = question, demand, tuning
+        self.travel = space.travel
         self.space = space if question.opens else FiniteSpace(space.travel, Sites.at())
         self.random, self.existing = budget.random, demand.existing
         self.whole_budget = budget.parent or budget  # with the time that is kept for measuring
@@ -94,7 +98,13 @@ class Instance:
         thinned = not self.finite and len(self.places) < len(self.scatter)
         return thinned and len(self.layers) == 1 and len(self.rows.weight) > self.tuning.few_rows
 
-    def around(self, plan: Plan, closeness: float = 1) -> tuple[Model, Ints]:
+    def plan_of(self, sites: Sites) -> Selection:
+        """They open in their order, beside all the existing units."""
+        ends = np.cumsum(self.question.budgets)[:-1]
+        stage = np.searchsorted(ends, np.arange(len(sites)), "right")
+        return Selection(np.ones(len(self.existing), bool), self.space.places(sites), stage)
+
+    def around(self, plan: Selection, closeness: float = 1) -> tuple[Model, Ints]:
         """The model of the pool, the plan's places and others near them; and the plan's units."""
         more = [plan.places, self.favoured, self.hinted]
         if not self.complete and len(plan.places):
@@ -200,7 +210,7 @@ class Instance:
         # Where circles of two radii cross, neither's dominating set has a place.
         return places, complete and self.finite, self._covering(places)
 
-    def _rows(self) -> tuple[list[Layer], Rows, list[Ints]]:
+    def _rows(self) -> tuple[list[Layer], DemandRows, list[Ints]]:
         """The layers, their rows end to end, and each layer's distinct point for each row."""
         question, demand, last = self.question, self.demand, self.stages - 1
         layers, marks, shares, scored = [], [], [], []  # type: ignore[var-annotated]
@@ -218,7 +228,7 @@ class Instance:
             shares, scored = shares + [standard.share] * groups, scored + [not number] * groups
         accident = np.concatenate([layer.accidents for layer in layers])
         layer_of = np.arange(len(layers)).repeat([len(layer.accidents) for layer in layers])
-        rows, first = Rows(
+        rows, first = DemandRows(
             demand.weight[accident],
             np.concatenate([layer.group for layer in layers]),
             np.array(shares),
@@ -274,10 +284,8 @@ class Instance:
             most = min(most, self.tuning.places_per_row * len(self.rows.weight) * self.stages)
         self.scatter = Pool(self.places, self._coverage[self.radii[0]])
         stride, needed = int(pairs // most) + 1, 1 if self.stacking else self.question.backup
-        kept, self.complete = (
-            np.arange(len(self.places)) % stride == 0,
-            self.complete and stride == 1,
-        )
+        kept = np.arange(len(self.places)) % stride == 0
+        self.complete &= stride == 1
         for coverage in self._coverage.values():
             for offset in range(1, stride):
                 useful = coverage.sums(1.0 * (coverage.spread(1.0 * kept) < needed)) > 0

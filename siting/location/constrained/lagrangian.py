@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from siting.budget import Budget
-from siting.location.constrained.model import COST, SHORTFALL, TRAVEL, Columns, Model, Rows
+from siting.location.constrained.model import COST, SHORTFALL, TRAVEL, Columns, DemandRows, Model
 from siting.location.tuning import ConstrainedTuning
 from siting.model.arrays import Floats, Ints
 
@@ -130,7 +130,7 @@ def subgradient(
         asked = _row_subproblem(model, duals)[0]
         # A row whose dual is at its highest is as content with fewer units, so it takes its supply.
         taken = np.where(duals.row >= highest, supply, asked)
-        short = rows.wanted - rows.by_group(np.interp(taken, units, cover))
+        short = rows.by_group(1 - np.interp(taken, units, cover)) - model.dispensable
         excess = np.append(asked - supply, short / rows.group_weight)
         # Steps on the logarithm, since duals differ by orders of magnitude.
         direction += (excess - direction) * max(DIRECTION_BLEND, 1 / (step + 1))
@@ -160,11 +160,11 @@ def _row_subproblem(model: Model, duals: Duals) -> tuple[Floats | Ints, float]:
     corner = np.searchsorted(-slopes, -duals.row / np.maximum(value, TINY) * (1 - 1e-12), "right")
     # Written as what is forgone, since a full group's dual grows without limit.
     forgone = value * (1 - cover[corner]) + duals.row * units[corner]
-    at_best = duals.group @ rows.dispensable + model.reward @ rows.group_weight
+    at_best = duals.group @ model.dispensable + model.reward @ rows.group_weight
     return units[corner], at_best - forgone.sum()
 
 
-def _cheapest_served(rows: Rows, duals: Floats) -> Floats:
+def _cheapest_served(rows: DemandRows, duals: Floats) -> Floats:
     """The share of each row that is served, if the dearest weight that can be spared is not."""
     served, spared = np.ones(len(duals)), rows.sparable
     spared = spared[np.argsort(-duals[spared] / rows.weight[spared], kind="stable")]

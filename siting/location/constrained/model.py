@@ -38,7 +38,7 @@ def alike(*keys: np.ndarray) -> tuple[Ints, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class DemandRows:
     """The demand. Each group of rows has a coverage constraint."""
 
     weight: Floats
@@ -101,7 +101,7 @@ class Rows:
     def shortfalls(self, covered: Floats) -> Floats:
         return np.maximum(self.wanted * (1 - SLACK) - covered, 0)
 
-    def merged(self, *marks: np.ndarray) -> tuple[Rows, Ints]:
+    def merged(self, *marks: np.ndarray) -> tuple[DemandRows, Ints]:
         """One row for all with the same marks, group and load per weight, and an old row for each.
 
         Rows with the same marks must have the same sites and, if travel is the objective, the same
@@ -123,7 +123,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Selection:
     stays: Bools  # of the existing units
     places: Places  # of each new unit
     stage: Ints  # at which each new unit opens
@@ -166,7 +166,7 @@ class Columns:
 
     def spent(self, units: Ints) -> Floats:
         """At each stage."""
-        opened = np.flatnonzero(units)
+        opened = np.flatnonzero(units > 0)
         amounts = self.cost[opened] * units[opened]
         return np.bincount(self.stage[opened], amounts, len(self.budgets)) - float(self.refund)
 
@@ -181,15 +181,17 @@ class Columns:
             capacity=self.capacity[sites], copies=self.copies[sites], stage=self.stage[sites],
         )  # fmt: skip
 
-    def plan(self, units: Ints) -> Plan:
+    def plan(self, units: Ints) -> Selection:
         new = np.arange(len(self.places)).repeat(units[self.existing :])
-        return Plan(units[: self.existing] > 0, self.places[new], self.stage[self.existing + new])
+        return Selection(
+            units[: self.existing] > 0, self.places[new], self.stage[self.existing + new]
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     objective: Objective
-    rows: Rows
+    rows: DemandRows
     columns: Columns
     pairs: csr_array  # the coverage matrix, a line per column; for travel, the assignment costs
     # What the search takes a unit of weight to be worth. For travel it is the penalty for going
@@ -205,6 +207,13 @@ class Model:
     def reward(self) -> Floats:
         """What a unit of each group's cover adds to the score, or to the reach."""
         return self.rows.scored * float(self.objective in (COVER, TRAVEL))
+
+    @cached_property
+    def dispensable(self) -> Floats:
+        """As the rows', but whole where each row is won or lost whole and no group may be short."""
+        rows = self.rows
+        whole = is_whole(rows.weight) and is_whole(rows.coverage) and not self.assigned
+        return np.floor(rows.dispensable) if whole and self.objective is COST else rows.dispensable
 
     @cached_property
     def required(self) -> Bools:
@@ -231,7 +240,7 @@ class Model:
         return self._gains(duals, sites, np.empty(0), np.empty(0))
 
     def supply(self, duals: Floats, sites: Ints, units: Floats) -> Floats:
-        """How often each row is served when these units take their gains."""
+        """How often each row is served when these units take the gains just worked out."""
         supply = np.zeros(len(duals))
         self._gains(duals, sites, units, supply)
         return supply
@@ -260,11 +269,16 @@ class Model:
     def scratch(self) -> Floats:
         return np.empty((2, 0 if self.rows.load is None else len(self.rows.load)))
 
+    @cached_property
+    def _filled(self) -> Floats:
+        return np.empty((self.pairs.shape[0], 2))
+
     def _gains(self, duals: Floats, sites: Ints, units: Floats, supply: Floats) -> Floats:
         gains = np.empty(len(sites))
         parts = None if self.objective is TRAVEL or self.pairs.dtype == bool else self.pairs.data
         site_gains(
             *self.lists, self.assignment_cost, parts, self.rows.load, self.columns.capacity,
             self.scratch, duals, sites.astype(np.int64, copy=False), units, gains, supply,
+            self._filled,
         )  # fmt: skip
         return gains

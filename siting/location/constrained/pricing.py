@@ -13,7 +13,7 @@ from siting.location.candidates.continuous import ContinuousSpace
 from siting.location.candidates.heaviest_disc import levelled
 from siting.location.candidates.space import Places, Pool
 from siting.location.constrained.cells import BLOCK_SITES, Cells
-from siting.location.constrained.instance import Instance
+from siting.location.constrained.instance import ModelInstance
 from siting.location.constrained.lagrangian import TINY, Duals, relaxed, rounds, subgradient
 from siting.location.constrained.model import COST, COVER, TRAVEL, Model
 from siting.location.coverage.runs import Runs
@@ -25,8 +25,9 @@ Knapsacks = Callable[[Runs], tuple[Floats, int]]
 
 
 def bounds(
-    instance: Instance, cells: Cells | None, model: Model, duals: Duals, units: int, budget: Budget
-) -> Iterator[tuple[float, Duals]]:
+    instance: ModelInstance, cells: Cells | None, model: Model, duals: Duals, units: int,
+    budget: Budget,
+) -> Iterator[tuple[float, Duals]]:  # fmt: skip
     """Scores that no plan beats, each after more work. Least travel from anywhere has none.
 
     The best plan so far has so many new `units`.
@@ -42,7 +43,9 @@ def bounds(
         yield from _by_column_generation(instance, cells, model, duals, budget)
 
 
-def _over_every_candidate(instance: Instance, model: Model, duals: Duals, budget: Budget) -> float:
+def _over_every_candidate(
+    instance: ModelInstance, model: Model, duals: Duals, budget: Budget
+) -> float:
     """For travel, no pair gains anything beyond the highest dual for a unit of weight."""
     count, existing, gains = int(instance.space.size), model.columns.existing, []
     limit = float((duals.row / model.rows.weight).max())
@@ -59,7 +62,7 @@ def _over_every_candidate(instance: Instance, model: Model, duals: Duals, budget
 
 
 def _by_column_generation(
-    instance: Instance, cells: Cells | None, first: Model, duals: Duals, budget: Budget
+    instance: ModelInstance, cells: Cells | None, first: Model, duals: Duals, budget: Budget
 ) -> Iterator[tuple[float, Duals]]:
     """Find duals for some places, then look everywhere for places that gain more, and add those."""
     rough, model, existing = cells or instance, first, first.columns.existing
@@ -88,9 +91,8 @@ def _by_column_generation(
 
         merit = gains[existing:].reshape(instance.stages, -1) / (found.threshold[:, None] + 1e-300)
         order = np.argsort(-merit.max(axis=0), kind="stable")
-        held = (
-            np.diff(model.pairs.indptr)[existing:].reshape(merit.shape).sum(axis=0)[order].cumsum()
-        )
+        sizes_by_stage = np.diff(model.pairs.indptr)[existing:].reshape(merit.shape)
+        held = sizes_by_stage.sum(axis=0)[order].cumsum()
         for of in instance, rough:
             most_pairs = tuning.favoured_pairs * len(rough.rows.weight) / len(of.rows.weight)
             of.favoured = places[order[held <= most_pairs]]
@@ -101,7 +103,7 @@ def _by_column_generation(
             return
 
 
-def is_plain_when_relaxed(instance: Instance, model: Model) -> bool:
+def is_plain_when_relaxed(instance: ModelInstance, model: Model) -> bool:
     """With parts of units, `backup` of them cover as one does in maximal cover, by some weights."""
     rows, alone = model.rows, model.rows.backup == 1 or not model.columns.existing
     linear = len(rows.envelope[0]) == 2 and alone and not (model.assigned or model.columns.leaving)
@@ -110,49 +112,58 @@ def is_plain_when_relaxed(instance: Instance, model: Model) -> bool:
 
 
 def _as_plain_cover(
-    instance: Instance, model: Model, known: int, budget: Budget
+    instance: ModelInstance, model: Model, known: int, budget: Budget
 ) -> Iterator[tuple[float, Duals]]:
     """Column generation by maximal cover's PDHG, on runs. A group that is short weighs more.
 
-    `known` units meet the constraints. The best places become the instance's core.
+    `known` units meet the constraints. The best places become the instance's core. The duals that
+    are priced are halfway from the last ones to a mean of the latest (Wentges 1997).
     """
     rows, tuning, space, pool = model.rows, instance.tuning, instance.space, instance.scatter
     (radius,), (points,), existing = instance.radii, instance.row_points, model.columns.existing
     fewest, reach = model.objective is COST, pool.coverage.among(points)
     weight = rows.weight * (instance.by_existing[radius].among(points).depth() == 0)
     rate, every = np.ones(len(rows.share)), replace(model, columns=instance.every_column)
-    units = min(model.columns.budgets[0], known) / rows.backup
+    units, spare = min(model.columns.budgets[0], known) / rows.backup, model.dispensable
     pdhg = Pdhg.start(reach, weight, tuning.first_marginal * weight.sum() / max(units, 1))
-    for done in range(tuning.pricing_rounds):
+    priced: list[Floats] = []
+    for done in range(tuning.pdhg_rounds):
+        latest = []
         for _ in range(tuning.restarts):
-            count = int(np.clip(round(units), 1, len(pool)))
-            group, pdhg.weight = rate * fewest, weight * rate[rows.group]
+            count, pdhg.weight = int(np.clip(round(units), 1, len(pool))), weight * rate[rows.group]
             value = pdhg.improve(reach, count, -np.inf, 0, 1, budget.part(0.5)).site_value
+            latest.append(np.append(pdhg.duals, rate * fewest))
             if fewest:
                 lacking = rows.by_group(np.maximum(1 - reach.spread(pdhg.primal), 0) * (weight > 0))
-                ratio = lacking / rows.dispensable + TINY
-                change = (ratio / np.average(ratio, weights=rate * rows.dispensable)).clip(0.5, 2)
-                rate = rate * change ** (tuning.rate_step / (1 + done) ** 0.5)
-                lacking_in_all = group @ (lacking - rows.dispensable)
-                units *= 1 + np.clip(
-                    lacking_in_all / (np.sort(value)[-count] * count + TINY), -0.1, 0.1
-                )
-        summed = np.bincount(points, pdhg.duals, len(instance.points)).astype(float)
-        threshold = float(np.sort(value)[-count])
+                in_units = rate @ (lacking - spare) / (np.sort(value)[-count] + TINY)
+                units *= 1 + np.clip(in_units / count, -0.1, 0.1)
+                ratio = (lacking + rows.lightest) / (spare + rows.lightest)
+                change = ratio / np.average(ratio, weights=rate * (spare + rows.lightest))
+                rate = rate * change.clip(0.5, 2) ** (tuning.rate_step / (1 + done) ** 0.5)
+        smooth = np.mean([np.mean(latest[len(latest) // 2 :], axis=0), *priced], axis=0)
+        row, group = np.split(smooth, [len(weight)])
+        summed = np.bincount(points, row, len(instance.points)).astype(float)
+        threshold = float(np.sort(reach.sums(row))[-count])
         lowered, most, added = space.price(
             instance.points, radius, summed, count, threshold, budget
         )
-        row = pdhg.duals * (lowered / np.maximum(summed, TINY))[points] / rows.backup
-        gains = np.append(model.gains(row, np.arange(existing)), most / rows.backup)
-        instance.core = pool.places[np.argsort(-value)[: tuning.core_per_unit * count]]
+        row = row * (lowered / np.maximum(summed, TINY))[points]
+        priced, duals = [np.append(row, group)], Duals(row / rows.backup, group)
+        gains = np.append(model.gains(duals.row, np.arange(existing)), most / rows.backup)
+        order, core = np.argsort(-value), tuning.core_per_unit * count
+        instance.core = pool.places[order[:core]]
+        used = pool.places[np.argsort(-pdhg.primal)[: 3 * count]]
+        added = np.concatenate([added, instance.nearby(used, 2, tuning.nearby_places_each[0])])
+        kept = np.sort(order[: max(int(tuning.kept_share * len(pool)), core)])
         more = Pool(added, space.coverage(added, instance.points, radius))
-        pool, reach = pool + more, Runs.stack([reach, more.coverage.among(points)])
-        yield relaxed(every, Duals(row, group), gains).bound, Duals(row, group)
-        if budget.expired:
+        pool, pdhg.primal = pool.take(kept) + more, pdhg.primal[kept]
+        reach = Runs.stack([reach.take(kept), more.coverage.among(points)])
+        yield (bound := relaxed(every, duals, gains).bound), duals
+        if budget.expired or (fewest and np.ceil(-bound) >= units * rows.backup):
             return
 
 
-def _with_capacity(instance: Instance, duals: Floats, coverage: Runs) -> tuple[Floats, int]:
+def _with_capacity(instance: ModelInstance, duals: Floats, coverage: Runs) -> tuple[Floats, int]:
     """The gains of free sites with this coverage, and the pairs that were listed for that."""
     gains, pairs = [], 0
     for block in np.array_split(np.arange(len(coverage)), len(coverage) // BLOCK_SITES + 1):
@@ -163,8 +174,8 @@ def _with_capacity(instance: Instance, duals: Floats, coverage: Runs) -> tuple[F
 
 
 def _priced(
-    instance: Instance, duals: Floats, units: Floats, threshold: Floats, with_capacity: Knapsacks,
-    most_pairs: float, budget: Budget,
+    instance: ModelInstance, duals: Floats, units: Floats, threshold: Floats,
+    with_capacity: Knapsacks, most_pairs: float, budget: Budget,
 ) -> tuple[Floats, Floats, Places]:  # fmt: skip
     """The pricing problem at each stage: lower duals, the most that any place gains, and places.
 
@@ -173,10 +184,8 @@ def _priced(
     space, points, layers = instance.space, instance.points, instance.layers
     duals, most, places = np.where(duals > NEGLIGIBLE * duals.mean(), duals, 0), [], []
     sizes = [len(at) for at in instance.row_points]
-    point, radius = (
-        np.concatenate(instance.row_points),
-        np.repeat([at.radius for at in layers], sizes),
-    )
+    point = np.concatenate(instance.row_points)
+    radius = np.repeat([at.radius for at in layers], sizes)
     for stage in range(instance.stages):
         served = np.repeat([layer.stage >= stage for layer in layers], sizes)
         summed = {
@@ -203,8 +212,8 @@ def _priced(
 
 
 def _by_squares(
-    instance: Instance, summed: dict[float, Floats], threshold: float, with_capacity: Knapsacks,
-    most_pairs: float, budget: Budget,
+    instance: ModelInstance, summed: dict[float, Floats], threshold: float,
+    with_capacity: Knapsacks, most_pairs: float, budget: Budget,
 ) -> tuple[dict[float, Floats], float, Places]:  # fmt: skip
     """Spatial branch and bound, where a site has a capacity or several radii.
 

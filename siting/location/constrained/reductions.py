@@ -12,7 +12,7 @@ from siting.model.arrays import Ints
 
 
 def merged_rows(model: Model) -> Model:
-    """Rows that the same sites reach are one; see `Rows.merged`. For travel they differ."""
+    """Rows that the same sites reach are one; see `DemandRows.merged`. For travel they differ."""
     if model.objective is TRAVEL:
         return model
     # Two rows with different sites get the same mark with a chance of 2**-63.

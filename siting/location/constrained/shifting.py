@@ -13,9 +13,9 @@ from siting.budget import CALL_WORK, KERNEL_WORK, SCAN_WORK, SECOND, Budget
 from siting.compiled import kernel
 from siting.geometry.surfaces import Sphere
 from siting.location.candidates.space import Places
-from siting.location.constrained.instance import Instance
+from siting.location.constrained.instance import ModelInstance
 from siting.location.constrained.lagrangian import TINY
-from siting.location.constrained.model import COST, COVER, SLACK, Plan, Rank
+from siting.location.constrained.model import COST, COVER, SLACK, Rank, Selection
 from siting.location.coverage.runs import Runs
 from siting.location.max_cover.annealing import LEAST_OF_MEAN, LESSER_QUANTILE
 from siting.model.arrays import Floats, Ints
@@ -28,13 +28,12 @@ TEMPERATURES = 64  # the fewest steps of a cooling schedule
 SHIFT_WORK, EDGE_WORK, ROW_WORK, POOL_WORK = 200, 10, 4, 400  # the last for an edge, to find it
 
 
-def can_shift(instance: Instance) -> bool:
+def can_shift(instance: ModelInstance) -> bool:
     """For sites anywhere. A complete pool has the integer program, and full groups need weights."""
     question, rows = instance.question, instance.rows
     counted = instance.objective in (COST, COVER) and rows.load is None and not rows.full.any()
     simple = len(instance.layers) == 1 and not (question.move or question.close)
-    # With one group, `LocalSearch` covers a little more, unless a target is sought on many rows.
-    stronger = len(rows.share) > 1 or (instance.objective is COST and instance.wide)
+    stronger = len(rows.share) > 1 or instance.wide  # or else `LocalSearch` covers a little more
     return counted and simple and stronger and not (instance.finite or instance.complete)
 
 
@@ -48,17 +47,17 @@ class _Pool(NamedTuple):
 class Shifting:
     """For the least cost, `plan` must meet the constraints. A unit goes each time they are met."""
 
-    def __init__(self, instance: Instance, plan: Plan, group_duals: Floats, enough: float) -> None:
+    def __init__(
+        self, instance: ModelInstance, plan: Selection, group_duals: Floats, enough: float
+    ) -> None:
         self.instance, self.rows, self.tuning = instance, instance.rows, instance.tuning
-        self.fewest, self.enough, (self.radius,) = (
-            instance.objective is COST,
-            enough,
-            instance.radii,
-        )
+        self.fewest, self.enough = instance.objective is COST, enough
+        (self.radius,) = instance.radii
         self.today = instance.by_existing[self.radius].among(instance.row_points[0]).depth()
         # A group's cover is worth its rate times its weight, and `above` beyond its share.
-        least = self.tuning.least_rate * group_duals.mean() + TINY if self.fewest else 1
-        self.rate, self.weights = group_duals + least, np.ones(len(group_duals))
+        least = self.tuning.least_rate * np.average(group_duals, weights=self.rows.group_weight)
+        self.rate = group_duals + (least + TINY if self.fewest else 1)
+        self.weights = np.ones(len(group_duals))
         self.above = (
             self.rate / self.tuning.shortfall_weight if self.fewest else 1.0 * self.rows.scored
         )
@@ -66,7 +65,7 @@ class Shifting:
         self.whole = self._pool(np.concatenate([instance.core, instance.favoured]))
         self._note(plan.places, self._reaching(self._reach(plan.places)))
 
-    def run(self, work: float, budget: Budget) -> Plan:
+    def run(self, work: float, budget: Budget) -> Selection:
         """Coolings, each in the whole pool and then among ever closer places."""
         tuning, places, several = self.tuning, self.best.places, len(self.rate) > 1
         coolings = max(round(work / (tuning.cooling_work_per_unit * (len(places) + 2))), 1)
@@ -132,7 +131,7 @@ class Shifting:
         score = -len(places) if self.fewest else covered @ self.rows.scored
         rank: Rank = -float(self.rows.shortfalls(covered).sum()), float(score)
         if rank > self.best_rank:
-            self.best = Plan(self.best.stays, places, np.zeros(len(places), int))
+            self.best = Selection(self.best.stays, places, np.zeros(len(places), int))
             self.best_rank = rank
         return covered
 
@@ -151,11 +150,8 @@ class Shifting:
             # Were all the weights to rise, that would only cool the search.
             least = max(self.weights.min(), 1) if self.fewest else 1
             self.weights = (self.weights / least).clip(1, tuning.weight_range[1])
-            below, plan, weights = (
-                self.rate * self.weights,
-                reach.take(units),
-                self.weights[rows.group],
-            )
+            below, weights = self.rate * self.weights, self.weights[rows.group]
+            plan = reach.take(units)
             losses, order = plan.sums(own), np.argsort(plan.sums(own * weights), kind="stable")
             surplus = np.where(short, below, self.rate) @ (covered - rows.wanted)
             spare = pool is self.whole and surplus > losses.min()  # closer places will add more
@@ -167,12 +163,10 @@ class Shifting:
                 break
             jumpers = targets = order[:0]
             if pool is self.whole:
-                gains = reach.sums(
-                    worth * (1 + short[rows.group] * weights) * self._step(reaching + 1)
-                )
-                targets = np.flatnonzero(
-                    gains >= np.sort(gains)[-TARGETS_PER_UNIT * len(units) :][0]
-                )
+                urgent = worth * (1 + short[rows.group] * weights)
+                gains = reach.sums(urgent * self._step(reaching + 1))
+                least = np.sort(gains)[-TARGETS_PER_UNIT * len(units) :][0]
+                targets = np.flatnonzero(gains >= least)
                 jumpers = order[: int(JUMPERS * len(units)) + 1]
             lesser = max(np.quantile(losses, LESSER_QUANTILE), LEAST_OF_MEAN * losses.mean())
             step = int(min(min(work, seconds * SECOND) / TEMPERATURES, KERNEL_WORK)) + 1

@@ -233,16 +233,21 @@ class Assigned(State):
 
     def _affected(self, changed: list[int]) -> Ints:
         """All the open sites if they are few; else those that serve most of the first's rows."""
-        model, sites = self.model, np.union1d(np.flatnonzero(self.units), changed)
+        model, opened = self.model, self.units > 0
+        opened[changed] = True
+        sites = np.flatnonzero(opened)
         if (pairs := model.pair_count(sites)) <= self.tuning.reassigned_pairs:
             return sites
-        touched = np.zeros(len(self.worth), bool)
-        touched[model.rows_at(changed[0])] = True
-        others = np.setdiff1d(sites, changed)
-        others = others[np.isin(others, model.by_row[model.rows_at(changed[0])].indices)]
+        rows, touched = model.rows_at(changed[0]), np.zeros(len(self.worth), bool)
+        touched[rows], opened[changed] = True, False
+        # Neighbouring rows stand together, so most sites' rows lie wholly before or after these.
+        starts = model.pairs.indptr
+        first, last = model.pairs.indices.take([starts[sites], starts[sites + 1] - 1], mode="clip")
+        near = (first <= rows.max(initial=-1)) & (last >= rows.min(initial=len(touched)))
+        others = sites[opened[sites] & near]
         shared = np.array([self._shares[at][touched[model.rows_at(at)]].sum() for at in others])
         others = others[np.argsort(-shared, kind="stable")[: np.count_nonzero(shared)]]
-        sizes = np.diff(model.pairs.indptr)[others].cumsum()
+        sizes = (starts[others + 1] - starts[others]).cumsum()
         self.budget.spend(3 * pairs + 5e3 * len(sites) + 20 * len(touched))
         count = int(np.searchsorted(sizes, self.tuning.reassigned_pairs))
         return np.append(changed, others[: max(count, self.tuning.reassigned_sites)])
@@ -251,20 +256,23 @@ class Assigned(State):
         """Share out afresh all that these sites serve, and all that they reach and none serves."""
         if not len(sites):
             return
-        model, local = self.model, self.model.pairs[sites]
-        sizes, travel = np.diff(local.indptr), local.data * float(model.objective is TRAVEL)
+        model, first = self.model, self.model.pairs.indptr[sites]
+        ends = (sizes := model.pairs.indptr[sites + 1] - first).cumsum()
+        pair = np.repeat(first - (ends - sizes), sizes) + np.arange(ends[-1])  # SciPy is slower
+        reached = model.pairs.indices[pair]
+        travel = model.pairs.data[pair] * float(model.objective is TRAVEL)
         held = (self._shares.get(at, np.zeros(size)) for at, size in zip(sites, sizes, strict=True))
         before = np.concatenate(list(held))
-        served = self._served - np.bincount(local.indices, before, len(self.worth))
+        served = self._served - np.bincount(reached, before, len(self.worth))
         place = np.repeat(np.arange(len(sites)), sizes)
-        live = np.flatnonzero((self.units[sites] > 0)[place] & (served[local.indices] < 1 - DRIFT))
-        freed = local.indices[before > 0]
+        live = np.flatnonzero((self.units[sites] > 0)[place] & (served[reached] < 1 - DRIFT))
+        freed = reached[before > 0]
         best, second, after = self._best.copy(), self._second.copy(), np.zeros(len(before))
         best[freed] = second[freed] = np.inf
         if len(live):
-            rows = np.flatnonzero(np.bincount(local.indices[live]))
+            rows = np.flatnonzero(np.bincount(reached[live]))
             # Each row gets one more arc, to the site that stands for none.
-            row = np.append(local.indices[live], rows)
+            row = np.append(reached[live], rows)
             order = np.argsort(row.astype(np.min_scalar_type(len(served))), kind="stable")
             starts = np.append(0, np.bincount(row)[rows].cumsum())
             site = np.append(place[live], np.full(len(rows), len(sites)))[order]
@@ -282,10 +290,10 @@ class Assigned(State):
             best[rows] = np.minimum.reduceat(charged, starts[:-1])
             second[rows] = np.minimum.reduceat(np.where(flow > 0, np.inf, charged), starts[:-1])
         self._best, self._second = best, second
-        self._served = served + np.bincount(local.indices, after, len(served))
+        self._served = served + np.bincount(reached, after, len(served))
         self.covered = model.rows.by_group(self.cover)
         self.travel += float((travel * (after - before)).sum())
-        shares = zip(sites, np.split(after, local.indptr[1:-1]), strict=True)
+        shares = zip(sites, np.split(after, ends[:-1]), strict=True)
         self._shares = self._shares | dict(shares)
         self.budget.spend(REASSIGNING_WORK + 150 * len(before))
 

@@ -7,9 +7,9 @@ and whole accidents are annealed together, by ejection chains.
 import numpy as np
 
 from siting.budget import Budget
-from siting.location.constrained.finish import Outcome
-from siting.location.constrained.instance import Instance
-from siting.location.constrained.model import TRAVEL, Plan
+from siting.location.constrained.finish import MeasuredPlan
+from siting.location.constrained.instance import ModelInstance
+from siting.location.constrained.model import TRAVEL, Selection
 from siting.model.arrays import Ints
 from siting.response.ejection import annealed
 from siting.response.service import loads
@@ -18,7 +18,7 @@ from siting.response.transport import TOLERANCE, Arcs
 LISTED_UNITS = 10  # an accident has arcs to so many places that they hold about so many units
 
 
-def has_few_for_each_unit(instance: Instance) -> bool:
+def has_few_for_each_unit(instance: ModelInstance) -> bool:
     question, accidents, tuning = instance.question, len(instance.counted), instance.tuning
     if question.objective is not TRAVEL or question.capacity is None or not instance.most_units:
         return False
@@ -26,7 +26,7 @@ def has_few_for_each_unit(instance: Instance) -> bool:
     return each <= tuning.few_per_unit and LISTED_UNITS * each * accidents <= tuning.pool_pairs / 2
 
 
-def with_whole_loads(instance: Instance, start: Outcome, budget: Budget) -> Plan:
+def with_whole_loads(instance: ModelInstance, start: MeasuredPlan, budget: Budget) -> Selection:
     """The new units move. The existing ones stay as they are in `start`."""
     tuning, plan, rows = instance.tuning, start.plan, instance.counted
     unit, travel = start.service.site[rows], start.service.travel[rows]
@@ -45,9 +45,9 @@ def with_whole_loads(instance: Instance, start: Outcome, budget: Budget) -> Plan
 
 
 def _cooled(
-    instance: Instance, plan: Plan, unit: Ints, closeness: float, temperatures: tuple[float, float],
-    budget: Budget,
-) -> tuple[Plan, Ints]:  # fmt: skip
+    instance: ModelInstance, plan: Selection, unit: Ints, closeness: float,
+    temperatures: tuple[float, float], budget: Budget,
+) -> tuple[Selection, Ints]:  # fmt: skip
     """`unit` serves each accident, or is -1. Sites are none, then the units', then other places."""
     space, demand, travel, rows = instance.space, instance.demand, instance.travel, instance.counted
     beside = space.beside(instance.points, instance.no_places)
@@ -77,4 +77,6 @@ def _cooled(
     )  # fmt: skip
     unit_at = np.arange(len(capacity)) - 1
     unit_at[opened] = np.arange(len(today), units)
-    return Plan(plan.stays, places[opened - len(today) - 1], plan.stage), unit_at[arcs.site[chosen]]
+    return Selection(plan.stays, places[opened - len(today) - 1], plan.stage), unit_at[
+        arcs.site[chosen]
+    ]
