@@ -61,8 +61,8 @@ class Objective(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Standard:
-    """A coverage constraint: at the last stage, this share of the weight is within the radius."""
+class CoverageConstraint:
+    """At the last stage, this share of the weight is within the radius."""
 
     radius: float = inf
     share: float = 0.0
@@ -79,7 +79,7 @@ class Constrained:
     """
 
     objective: Objective
-    standards: tuple[Standard, ...] = (Standard(),)
+    standards: tuple[CoverageConstraint, ...] = (CoverageConstraint(),)
     budgets: tuple[float, ...] = (inf,)  # for what opens at each stage
     priced: bool = False  # a site costs its price, and not 1
     capacity: float | str | None = None  # these three are as in `ServiceRules`

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from siting.location.question import Constrained, ConstrainedSolution, Objective, Standard
+from siting.location.question import Constrained, ConstrainedSolution, CoverageConstraint, Objective
 from siting.location.solve import solve as optimise
 from siting.model.errors import InputError
 from siting.model.places import Sites
@@ -40,7 +40,7 @@ def question_of(problem: Problem) -> Constrained:
     scenario, rules = problem.scenario, problem.scenario.service_rules
     budget = scenario.fixed_units if scenario.budget is None else scenario.budget
     if scenario.chosen_method == "median":
-        objective, standard = Objective.TRAVEL, Standard()
+        objective, standard = Objective.TRAVEL, CoverageConstraint()
     else:
         assert rules.radius is not None
         objective, groups = (
@@ -51,10 +51,10 @@ def question_of(problem: Problem) -> Constrained:
         # With fixed means one target changes nothing: the most cover meets it if anything does.
         aimed = budget is None or each or scenario.also or scenario.stages
         share = (scenario.target or 0.0) if aimed else 0.0
-        standard = Standard(rules.radius, share, each=each)
+        standard = CoverageConstraint(rules.radius, share, each=each)
     subsets = problem.study.accidents.subsets
     further = (
-        Standard(also.radius.value, also.share.value, subsets.get(also.only))
+        CoverageConstraint(also.radius.value, also.share.value, subsets.get(also.only))
         for also in scenario.further_standards
     )
     by_stage = np.diff([0, *scenario.stage_units]).tolist()

@@ -23,7 +23,7 @@ from siting.location.constrained.model import (
 )
 from siting.location.coverage.runs import Runs
 from siting.location.demand import Demand
-from siting.location.question import PROOF_GAP, Constrained, Standard
+from siting.location.question import PROOF_GAP, Constrained, CoverageConstraint
 from siting.location.tuning import ConstrainedTuning
 from siting.model.arrays import Floats, Ints
 from siting.model.places import Sites
@@ -240,7 +240,7 @@ class ModelInstance:
         points = self.point_of[accident[first]]
         return layers, rows, [points[layer_of[first] == at] for at in range(len(layers))]
 
-    def _held_to(self, standard: Standard) -> tuple[Ints, np.ndarray]:
+    def _held_to(self, standard: CoverageConstraint) -> tuple[Ints, np.ndarray]:
         """Its accidents, and marks that they share only if no plan can tell them apart."""
         accidents = self.counted
         if standard.among is not None:

@@ -25,7 +25,7 @@ from siting.location.constrained.state import state_of
 from siting.location.constrained.swapping import Swapping, can_swap
 from siting.location.constrained.whole_loads import has_few_for_each_unit, with_whole_loads
 from siting.location.demand import Demand
-from siting.location.question import Constrained, ConstrainedSolution, Standard
+from siting.location.question import Constrained, ConstrainedSolution, CoverageConstraint
 from siting.location.tuning import Tuning
 from siting.model.places import Sites
 from siting.response.capacitated import USUAL_SECONDS_PER_ACCIDENT
@@ -130,7 +130,9 @@ class _Solver:
             self.most_covered = instance.points.weight[reachable].sum() * instance.stages
             missed = instance.point_of[instance.counted[first.service.site[instance.counted] < 0]]
             if reachable[missed].any() or instance.stages > 1:
-                wide = replace(self.question, objective=COVER, standards=(Standard(ANY_TRAVEL),))
+                wide = replace(
+                    self.question, objective=COVER, standards=(CoverageConstraint(ANY_TRAVEL),)
+                )
                 where = instance.demand, instance.space
                 widest = _Solver(wide, *where, self.budget.part(0.4), None, self.all_tuning)
                 first = better(first, measured(instance, widest.run().plan))

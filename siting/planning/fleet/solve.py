@@ -13,11 +13,11 @@ from siting.location.question import (
     PROOF_TOLERANCE,
     Constrained,
     ConstrainedSolution,
+    CoverageConstraint,
     MaxCover,
     MinUnits,
     Objective,
     Solution,
-    Standard,
 )
 from siting.location.solve import solve as optimise
 from siting.model.deferred import Later
@@ -147,7 +147,10 @@ def _start(placing: Placing, size: int, *others: Layout) -> Layout:
     problem, search, tuning = placing.problem, placing.search, placing.tuning
     demand, today = search.demand.reweighted(search.cube.weight), len(search.existing)
     question = Constrained(
-        Objective.COVER, (Standard(placing.reach),), (size - today,), move=search.most_moved
+        Objective.COVER,
+        (CoverageConstraint(placing.reach),),
+        (size - today,),
+        move=search.most_moved,
     )
 
     def mexclp(busy: float, work: float) -> Layout:
