@@ -149,7 +149,7 @@ def pmedcap():
 
 def cpmp():
     """Every point is a candidate. Totals are in the files' own distance, a tenth of the metres."""
-    header("Capacitated median", "Ours", "Over the published", "Gap to bound", "CPU seconds", "GB")
+    header("Capacitated median", "Ours", "Over the published", "Gap to bound", "Seconds", "GB")
     for name, best in CPMP.items():
         path = published.PUBLISHED / "cpmp" / f"{name}.dat"
         x, y, capacity, demand = np.loadtxt(path, skiprows=1).T
@@ -167,7 +167,7 @@ def cpmp():
         assert np.bincount(site, demand).max() <= capacity[0] and len(set(site)) <= units
         total, bound = np.hypot(x - x[site], y - y[site]).sum(), written["optimality"]["bound"] / 10
         shares = f"{total / best - 1:.2%}", f"{1 - bound / total:.2%}"
-        row(name, f"{total:,.2f}", *shares, f"{ran.cpu_seconds:.0f}", f"{ran.peak_gb:.1f}")
+        row(name, f"{total:,.2f}", *shares, f"{ran.seconds:.0f}", f"{ran.peak_gb:.1f}")
 
 
 def solve_with_spopt(limit):

@@ -33,9 +33,9 @@ def _corridor(random, count):
 
 
 def _duplicates(random, count):
-    """One position for every hundred accidents, and a few that hold most of them."""
+    """One position for every hundred accidents. None is so busy as to pass for a default one."""
     positions = _city(random, max(20, count // 100))
-    shares = 1 / np.arange(1, len(positions) + 1)
+    shares = 1 / (np.arange(len(positions)) + 20)
     return random.choice(positions, count, p=shares / shares.sum())
 
 
