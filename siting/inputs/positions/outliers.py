@@ -10,6 +10,7 @@ from siting.inputs.positions import earth
 from siting.inputs.positions.cloud import LEAST_PLACES, Cloud, distinct_places, set_aside
 from siting.model.arrays import Bools, Floats, Ints
 from siting.model.quantities import EARTH_RADIUS_M
+from siting.model.sampling import coinciding
 from siting.model.sphere import unit_vectors
 
 APART_M = 50_000  # nearer than this, a real neighbour is as likely as a mistake
@@ -103,8 +104,8 @@ class _Mirror:
         if not len(rows := self._past_an_empty_band(lonlat, near_side, side)):
             return
         rest = Cloud(np.delete(lonlat, rows, axis=0))
-        cells, cell_of = np.unique(lonlat[rows].round(2), axis=0, return_inverse=True)
-        rows = rows[self._mistaken(cells, rest)[cell_of]]
+        cell_of, first, _ = coinciding(cells := lonlat[rows].round(2), np.ones(len(rows)))
+        rows = rows[self._mistaken(cells[first], rest)[cell_of]]
         if not len(rows):
             return
         images, sure = Cloud(lonlat[rows]), len(rows) < MOST_MISTAKEN_SHARE * len(lonlat)
