@@ -109,11 +109,11 @@ def generated_calls():
 
 def speed():
     def seconds(*arguments, out="out"):
-        return fastest([*SITING, *arguments, "--out", SCRATCH / "calibration" / out], 2).cpu_seconds
+        return fastest([*SITING, *arguments, "--out", SCRATCH / "calibration" / out], 2).seconds
 
     calibrate = ["calibrate", INCIDENTS, "--sites", STATIONS, "--radius", "6min"]
     calibrate += [word for name, value in RECORDS.items() for word in (f"--{name}", value)]
-    header("Processor time", "siting", "Beside", "Its time", "Ratio")
+    header("Job", "siting", "Beside", "Its time", "Ratio")
 
     def timed(job, ours_s, other, theirs_s):
         row(job, f"{ours_s:.1f} s", other, f"{theirs_s:.1f} s", f"{ours_s / theirs_s:.2f}")
@@ -122,15 +122,15 @@ def speed():
     timed("Calibrate on all", ours_s, "The default plan", seconds("plan", INCIDENTS))
     ours_s = seconds(*calibrate, "--holdout", "2012", out="fit")
     peer = fastest([sys.executable, "-m", "benchmarks.quantile_boosting", INCIDENTS, STATIONS], 1)
-    timed("Fit 2010-11, test 2012", ours_s, "Quantile boosting", peer.cpu_seconds)
+    timed("Fit 2010-11, test 2012", ours_s, "Quantile boosting", peer.seconds)
 
     calls, stations = pd.read_csv(INCIDENTS), pd.read_csv(STATIONS)
     siting.calibrate(calls.head(2000), stations, **RECORDS)  # loads the libraries
-    started = time.process_time()
+    started = time.perf_counter()
     trial = siting.calibrate(calls, stations, holdout=2012, **RECORDS).fitted.trial
-    between = time.process_time()
+    between = time.perf_counter()
     theirs = quantile_boosting.losses(calls, stations)
-    timed("The same from Python", between - started, "", time.process_time() - between)
+    timed("The same from Python", between - started, "", time.perf_counter() - between)
 
     header("Pinball loss on 2012, in seconds", "siting", "Quantile boosting")
     for share, loss in zip(quantile_boosting.SHARES, theirs, strict=True):
@@ -157,7 +157,7 @@ def plan_speed():
         plan = [*SITING, "plan", *question, "--radius", "6min"]
         plan += ["--out", SCRATCH / "calibration" / "out"]
         calibrated_s, plain_s = (
-            fastest([*plan, *travel], 2).cpu_seconds
+            fastest([*plan, *travel], 2).seconds
             for travel in (["--calibration", fit], ["--speed", "30km/h", "--delay", "2min"])
         )
         row(name, f"{calibrated_s:.1f} s", f"{plain_s:.1f} s", f"{calibrated_s / plain_s:.2f}")

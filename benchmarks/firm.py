@@ -1,12 +1,11 @@
 """Sites that hold: `python -m benchmarks.firm [PART ...]`.
 
-The parts are `expected`, `future`, `defaults` and `stability`. Times are CPU seconds.
+The parts are `expected`, `future`, `defaults` and `stability`.
 Runners-up and search areas are held to brute force in tests/analysis/test_elsewhere.py.
 """
 
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import siting
-from benchmarks.harness import DATA, ROOT, header, row
+from benchmarks.harness import DATA, ROOT, header, row, timed
 from siting.model.sampling import NORMAL_95, effective_size
 
 CRASHES = DATA / "crashes"
@@ -55,11 +54,6 @@ CASES = {
         years(2011, 2011, 2012) | {"radius": "1km", "units": 100},
     ),
 }
-
-
-def timed(work, *arguments, **options):
-    started = time.process_time()
-    return work(*arguments, **options), time.process_time() - started
 
 
 def verdict(met):
@@ -117,7 +111,8 @@ def defaults():
     header("Both defaults", "The rest of the run", "The defaults", "More time", "Target")
     for name, (file, options) in jobs.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            rest, added = process.submit(whole_run, file, options).result()
+            added, seconds = timed(process.submit(whole_run, file, options).result)
+        rest = seconds - added
         more = added / rest
         row(name, f"{rest:.2f}", f"{added:.2f}", f"{more:.0%}", verdict(more <= MORE_TIME))
 
@@ -128,7 +123,7 @@ def whole_run(file, options):
     added = timed(read_defaults, plan)[1]
     with tempfile.TemporaryDirectory() as folder:
         plan.save(f"{folder}/plan")
-    return time.process_time() - added, added
+    return added
 
 
 def stability():

@@ -1,7 +1,7 @@
 """Each question from an empty cache: `python -m benchmarks.first_run [--against DIR] [NAME ...]`.
 
 DIR is another checkout with its own `.venv`. The compile time is the first run's less the second's,
-by the clock. The CPU time counts all the processes that compile side by side.
+by the clock.
 """
 
 import argparse
@@ -43,14 +43,14 @@ def main():
     if asked.against:
         other = asked.against.resolve()
         checkouts = {other.name: (other / ".venv" / "bin" / "python", other)} | checkouts
-    header("Question", "Checkout", "First run", "Second", "Compiling", "Compiling, CPU", "Ratio")
+    header("Question", "Checkout", "First run", "Second", "Compiling", "Ratio")
     for name in asked.names or QUESTIONS:
         compiling_s = []
         for title, (python, checkout) in checkouts.items():
             first, second = first_and_second(python, checkout, QUESTIONS[name])
             compiling_s.append(first.seconds - second.seconds)
-            cpu_s, ratio = first.cpu_seconds - second.cpu_seconds, compiling_s[-1] / compiling_s[0]
-            times = first.seconds, second.seconds, compiling_s[-1], cpu_s
+            ratio = compiling_s[-1] / compiling_s[0]
+            times = first.seconds, second.seconds, compiling_s[-1]
             row(name, title, *(f"{each:.1f} s" for each in times), f"{ratio:.2f}")
 
 

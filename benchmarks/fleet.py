@@ -249,16 +249,16 @@ def plans(names=PLANS, settings=(20, 35, 50, 65)):
     header(
         "Case",
         "--job",
-        "CPU s",
+        "Seconds",
         *(f"--busy {share}%" for share in settings),
         "--job less the best, 95%",
     )
     for name in names:
         accidents, per_day, question = PLANS[name]
         calls = {"job": "45min", "calls_per_day": per_day}
-        started = time.process_time()
+        started = time.perf_counter()
         made = [siting.plan(accidents, **question, **DRIVE, **calls)]
-        seconds = time.process_time() - started
+        seconds = time.perf_counter() - started
         made += [
             siting.plan(accidents, **question, **DRIVE, busy=f"{share}%") for share in settings
         ]
@@ -307,13 +307,13 @@ def _siting(minutes, each, per_min, calls):
         fleet_of([each] * minutes.shape[1]),
     )
     routes, arrivals, random = simulator.routes(sites), simulator.arrivals, np.random.default_rng(0)
-    started, responses = time.process_time(), []
+    started, responses = time.perf_counter(), []
     for _ in range(calls // 20_000 + 1):
         answers = dispatch(
             arrivals.draw(20_000, random).calls, routes, sites.fleet, simulator.timing
         )
         responses.append(answers.wait_min + answers.travel_min)
-    return time.process_time() - started, np.concatenate(responses)
+    return time.perf_counter() - started, np.concatenate(responses)
 
 
 def _simpy(minutes, each, per_min, calls):
@@ -322,13 +322,13 @@ def _simpy(minutes, each, per_min, calls):
 
     from benchmarks.simpy_fleet import responses
 
-    draw, started = random.Random(0), time.process_time()
+    draw, started = random.Random(0), time.perf_counter()
     drawn = (
         (draw.expovariate(per_min), draw.randrange(len(minutes)), draw.expovariate(1 / 45))
         for _ in range(calls)
     )
     found = responses(minutes, each, drawn)
-    return time.process_time() - started, found
+    return time.perf_counter() - started, found
 
 
 def _ciw(minutes, each, per_min, calls):
@@ -360,14 +360,14 @@ def _ciw(minutes, each, per_min, calls):
         server_priority_functions=[nearest_first],
     )
     ciw.seed(0)
-    simulation, started = ciw.Simulation(network), time.process_time()
+    simulation, started = ciw.Simulation(network), time.perf_counter()
     simulation.simulate_until_max_customers(calls)
-    return time.process_time() - started, responses
+    return time.perf_counter() - started, responses
 
 
 def london():
     """Whole commands, from the file to the report."""
-    header("London, 315,592 calls", "Seconds", "CPU seconds", "Peak GB")
+    header("London, 315,592 calls", "Seconds", "Peak GB")
     shared = [
         FIRES,
         "--speed",
@@ -391,7 +391,7 @@ def london():
             key=lambda each: each.seconds,
         )
         assert done.code == 0, done.err
-        row(name, f"{done.seconds:.1f}", f"{done.cpu_seconds:.1f}", f"{done.peak_gb:.2f}")
+        row(name, f"{done.seconds:.1f}", f"{done.peak_gb:.2f}")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,6 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 SCRATCH = Path(tempfile.gettempdir()) / "siting-benchmarks"
 SITING = [sys.executable, "-m", "siting"]
-# Idle threads spin, which would count as CPU time.
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
@@ -24,16 +22,13 @@ class Run:
     code: int  # 124 when the time ran out
     out: str
     err: str
-    cpu_seconds: float
 
 
-def run(command, limit_s=300, memory_gb=12, env=None, limit_cpu_s=None):
-    """Run `command` under `timeout` and the limits that `ulimit -v` and `ulimit -t` set."""
+def run(command, limit_s=300, memory_gb=12, env=None):
+    """Run `command` under `timeout` and the limit that `ulimit -v` sets."""
 
     def set_limits():
         resource.setrlimit(resource.RLIMIT_AS, (int(memory_gb * 2**30),) * 2)
-        if limit_cpu_s:
-            resource.setrlimit(resource.RLIMIT_CPU, (limit_cpu_s,) * 2)
 
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         started = time.perf_counter()
@@ -50,8 +45,7 @@ def run(command, limit_s=300, memory_gb=12, env=None, limit_cpu_s=None):
         process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
-        peak_gb, cpu_seconds = usage.ru_maxrss / 2**20, usage.ru_utime + usage.ru_stime
-        return Run(seconds, peak_gb, process.returncode, out.read(), err.read(), cpu_seconds)
+        return Run(seconds, usage.ru_maxrss / 2**20, process.returncode, out.read(), err.read())
 
 
 def fastest(command, repeats=3, **caps):
@@ -61,6 +55,12 @@ def fastest(command, repeats=3, **caps):
         if attempt.code:
             raise RuntimeError(f"{command} exited with {attempt.code}:\n{attempt.err}")
     return min(runs, key=lambda attempt: attempt.seconds)
+
+
+def timed(work, *arguments, **options):
+    """What the call gives, and its seconds."""
+    started = time.perf_counter()
+    return work(*arguments, **options), time.perf_counter() - started
 
 
 def header(*titles):

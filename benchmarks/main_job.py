@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 from scipy.cluster.vq import vq
 
-from benchmarks.harness import DATA, ONE_THREAD, SCRATCH, SITING, fastest, header, row
+from benchmarks.harness import DATA, SCRATCH, SITING, fastest, header, row
 
 MANCHESTER = DATA / "crashes" / "manchester" / "accidents.geojson"
 BRITAIN = DATA / "crashes" / "great-britain.csv"
@@ -56,16 +56,6 @@ def default_job():
             f"{target}x",
             report_mb(),
         )
-
-
-def default_job_cpu():
-    """On one thread each, which a busy machine disturbs least."""
-    header("Default job, CPU", "siting", "Usual script", "Ratio")
-    for name, path in ("Manchester", MANCHESTER), ("Great Britain", BRITAIN):
-        ours = fastest([*SITING, "plan", path, "--quiet", "--out", OUT], env=ONE_THREAD).cpu_seconds
-        script = [sys.executable, "-m", "benchmarks.usual_script", path, SCRATCH / "usual.html"]
-        usual = fastest(script, 1, env=ONE_THREAD).cpu_seconds
-        row(name, f"{ours:.1f} s", f"{usual:.1f} s", f"{usual / ours:.1f}x")
 
 
 def fit_all(who, xyz):
@@ -137,7 +127,7 @@ def scale():
         row(f"{count:,} rows", f"{ours.seconds:.1f}", f"{ours.peak_gb:.2f} GB", report_mb())
 
 
-CASES = {"default": default_job, "cpu": default_job_cpu, "sweep": sweep, "scale": scale}
+CASES = {"default": default_job, "sweep": sweep, "scale": scale}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--time"]:

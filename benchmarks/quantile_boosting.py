@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.neighbors import BallTree
-from threadpoolctl import threadpool_limits
 
 SHARES = 0.1, 0.5, 0.9
 
@@ -21,7 +20,6 @@ def boosted(features, seconds, share):
     return trees.fit(features, seconds)
 
 
-@threadpool_limits.wrap(1)  # which costs the least processor time
 def losses(calls, stations):
     """On 2012, when fitted on the years before with the distance, the hour and the position."""
     places = [np.radians(table[["latitude", "longitude"]]) for table in (stations, calls)]

@@ -5,9 +5,8 @@ row and the file's digest. Cases: the names in FORMATS, and ten-million; a numbe
 """
 
 import sys
-import time
 
-from benchmarks.harness import SCRATCH, fastest, header, row
+from benchmarks.harness import SCRATCH, fastest, header, row, timed
 from benchmarks.writing import drafted, write_points
 
 TABLES = ("csv", "csv.gz", "csv.zip", "xlsx")
@@ -73,20 +72,20 @@ def child(job, kind, count):
         return make(kind, count)
     read = {"ours": ours, "plain": plain}[job]
     read(kind, 100)  # loads the libraries
-    wall, cpu = time.perf_counter(), time.process_time()
-    assert read(kind, count) == count
-    return print(time.perf_counter() - wall, time.process_time() - cpu)
+    rows, seconds = timed(read, kind, count)
+    assert rows == count
+    return print(seconds)
 
 
 def measure(job, kind, count):
-    """Wall seconds, CPU seconds and peak GB."""
+    """Seconds and peak GB."""
     command = [sys.executable, "-m", "benchmarks.reading", "--child"]
     for size in (100, count):
         if not path_of(kind, size).exists():
             fastest([*command, "make", kind, size], repeats=1)
     repeats = 2 if kind in ("csv", "parquet") else 1
     runs = [fastest([*command, job, kind, count], repeats=1) for _ in range(repeats)]
-    return min((*map(float, done.out.split()), done.peak_gb) for done in runs)
+    return min((float(done.out), done.peak_gb) for done in runs)
 
 
 def main(cases):
@@ -96,23 +95,22 @@ def main(cases):
     header(
         "Format",
         "Rows",
-        "siting, s (CPU)",
-        "Plain way, s (CPU)",
+        "siting, s",
+        "Plain way, s",
         "Faster (target 2x)",
         "Against a tenth of the rows (target 12x at most)",
     )
     for kind in (case for case in cases if case in FORMATS):
         rows = min(count, MOST_ROWS.get(kind, count))
-        wall, cpu, _ = measure("ours", kind, rows)
-        peer_wall, peer_cpu, _ = measure("plain", kind, rows)
+        wall, peer_wall = (measure(who, kind, rows)[0] for who in ("ours", "plain"))
         tenth = measure("ours", kind, rows // 10)[0]
-        times = f"{wall:.3f} ({cpu:.3f})", f"{peer_wall:.3f} ({peer_cpu:.3f})"
+        times = f"{wall:.2f}", f"{peer_wall:.2f}"
         row(kind, f"{rows:,}", *times, f"{peer_wall / wall:.1f}x", f"{wall / tenth:.1f}x")
     if "ten-million" in cases:
         tenth = measure("ours", "csv", count)[0]
-        wall, cpu, peak_gb = measure("ours", "csv", 10 * count)
-        header("CSV rows", "s (CPU)", "Against a tenth (target 12x at most)", "Peak GB (target 2)")
-        row(f"{10 * count:,}", f"{wall:.2f} ({cpu:.2f})", f"{wall / tenth:.1f}x", f"{peak_gb:.2f}")
+        wall, peak_gb = measure("ours", "csv", 10 * count)
+        header("CSV rows", "Seconds", "Against a tenth (target 12x at most)", "Peak GB (target 2)")
+        row(f"{10 * count:,}", f"{wall:.2f}", f"{wall / tenth:.1f}x", f"{peak_gb:.2f}")
 
 
 if __name__ == "__main__":

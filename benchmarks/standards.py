@@ -1,29 +1,27 @@
 """`--also` and `--stages`: `python -m benchmarks.standards [manchester] [britain]`.
 
-On Manchester, both sides start from the same tables in memory, and times are CPU seconds.
+On Manchester, both sides start from the same tables in memory.
 """
 
 import sys
-import time
 
 import geopandas
 import numpy as np
 
 import siting
 from benchmarks import published
-from benchmarks.harness import header, row
+from benchmarks.harness import header, row, timed
 from benchmarks.limits import each_option
 from tests.textbook.standards import in_stages, with_standards
 
 PEER_SECONDS = 60
 
 
-def timed(work, *arguments, **options):
-    started = time.process_time()
+def until_stopped(program, *arguments):
     try:
-        return work(*arguments, **options), time.process_time() - started
+        return program(*arguments, seconds=PEER_SECONDS)
     except TimeoutError as stopped:
-        return f"stopped: {stopped}", time.process_time() - started
+        return f"stopped: {stopped}"
 
 
 def manchester():
@@ -51,7 +49,7 @@ def manchester():
     header("Manchester, 305 candidates", "siting", "Seconds", "Plain HiGHS", "Seconds", "Ratio")
     for options, program, *arguments in cases:
         plan, ours = timed(siting.plan, accidents, candidates=sites, **options)
-        best, theirs = timed(program, travel, weight, *arguments, seconds=PEER_SECONDS)
+        best, theirs = timed(until_stopped, program, travel, weight, *arguments)
         claim = plan.optimality
         found = f"{claim.value:.6g}, {'proven' if claim.proven else f'bound {claim.bound:.6g}'}"
         typed = " ".join(f"--{name} {value}" for name, value in options.items())

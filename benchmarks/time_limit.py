@@ -75,7 +75,7 @@ def timed(accidents, options):
 
     def progress(status):
         if status == "Planning":
-            marks[:] = time.perf_counter(), time.process_time()
+            marks.append(time.perf_counter())
 
     try:
         with on_first_compile(lambda: compiled.append(True)):
@@ -85,28 +85,27 @@ def timed(accidents, options):
         answer += "" if best.bound is None else f", bound {best.bound:,.6g}"
     except siting.InputError as refusal:
         answer = str(refusal)
-    seconds, cpu_seconds = time.perf_counter() - marks[0], time.process_time() - marks[1]
-    print(json.dumps([seconds, cpu_seconds, answer, compiled]))
+    print(json.dumps([time.perf_counter() - marks[-1], answer, compiled]))
 
 
 def main(words):
-    header(f"`--time-limit {LIMIT_S}`", "Seconds", "CPU", "Overrun", "Holds", "GB", "Answer")
+    header(f"`--time-limit {LIMIT_S}`", "Seconds", "Overrun", "Holds", "GB", "Answer")
     for name, (accidents, options) in questions().items():
         if words and not any(word in name for word in words):
             continue
         job = json.dumps([accidents, {**options, "time_limit": LIMIT_S}], default=str)
         command = [sys.executable, "-m", "benchmarks.time_limit", "--child", job]
         ran = run(command, GIVE_UP_S, MEMORY_GB)
-        if not ran.code and json.loads(ran.out)[3]:  # it compiled, which the limit does not cover
+        if not ran.code and json.loads(ran.out)[2]:  # it compiled, which the limit does not cover
             ran = run(command, GIVE_UP_S, MEMORY_GB)
         if ran.code:
             cause = "stopped" if ran.code == 124 else ran.err.strip().rpartition("\n")[2]
-            row(name, f"{ran.seconds:.0f}", "", "", "no", f"{ran.peak_gb:.1f}", cause)
+            row(name, f"{ran.seconds:.0f}", "", "no", f"{ran.peak_gb:.1f}", cause)
             continue
-        seconds, cpu_seconds, answer, _ = json.loads(ran.out)
+        seconds, answer, _ = json.loads(ran.out)
         over = max(seconds - LIMIT_S, 0)
         holds = "yes" if over <= max(2, LIMIT_S / 10) else "no"
-        figures = (f"{figure:.1f}" for figure in (seconds, cpu_seconds, over))
+        figures = (f"{figure:.1f}" for figure in (seconds, over))
         row(name, *figures, holds, f"{ran.peak_gb:.1f}", answer)
 
 

@@ -27,7 +27,6 @@ def asked():
     parser.add_argument("--every-shape", action="store_true", help="else the shapes take turns")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--python-only", action="store_true")
-    parser.add_argument("--cpu", action="store_true", help="compare CPU times, on one thread")
     parser.add_argument("--commands", action="store_true", help="print them instead")
     options = parser.parse_args()
     known = {*GROUPS, "start-up", *JOBS, *SHAPES}
@@ -54,12 +53,12 @@ def start_up():
         row(f"`siting {words}`", *(f"{of(r.seconds for r in runs):.2f}" for of in (min, max)))
 
 
-def side_by_side(trial, ours_s, peer_s, peer_failure):
+def side_by_side(ours_s, peer_s, peer_failure):
     """Three cells: our seconds, the peer's, and the ratio, which is bold where we are slower."""
-    ours, peer = (each and f"{each.wall:.3g} ({each.cpu:.3g})" for each in (ours_s, peer_s))
+    ours, peer = (each and f"{each:.3g}" for each in (ours_s, peer_s))
     if not (ours and peer):
         return (ours, peer_failure, "") if ours else ("", "", "")
-    ratio = trial.compared(peer_s) / trial.compared(ours_s)
+    ratio = peer_s / ours_s
     return ours, peer, f"{ratio:.1f}x" if ratio >= 1 else f"**{ratio:.2f}x**"
 
 
@@ -70,14 +69,12 @@ def time_job(trial, options, outgrown):
         return [ours.failure]
     skip = options.no_peers or (trial.count > SIZES[1] and trial.name in outgrown)
     peer = Side(failure="not run") if skip else trial.peer(ours)
-    if trial.count == SIZES[1] and (
-        not peer.python_s or trial.compared(peer.python_s) > OUTGROWN_S
-    ):
+    if trial.count == SIZES[1] and (not peer.python_s or peer.python_s > OUTGROWN_S):
         outgrown.add(trial.name)
     sides, figure = [side for side in (ours, peer) if side.python_s], trial.job.figure
     return [
-        *side_by_side(trial, ours.process_s, peer.process_s, peer.failure),
-        *side_by_side(trial, ours.python_s, peer.python_s, peer.failure),
+        *side_by_side(ours.process_s, peer.process_s, peer.failure),
+        *side_by_side(ours.python_s, peer.python_s, peer.failure),
         " / ".join(f"{side.peak_gb:.1f}" for side in sides),
         " / ".join(FIGURES[figure].format(side.figures[figure]) for side in sides if figure),
     ]
@@ -99,15 +96,15 @@ def main():
     for group, all_jobs in GROUPS.items():
         jobs = [name for name in all_jobs if named & {name, group}]
         if jobs and not options.commands:
-            times = "Command, s (CPU)", "Peer", "Ratio", "Python, s (CPU)", "Peer", "Ratio"
+            times = "Command, s", "Peer", "Ratio", "Python, s", "Peer", "Ratio"
             header(group.title(), "Accidents", "Shape", *times, "GB", "siting / peer")
         for name, shape, count in cases(jobs, options):
-            with Trial(name, shape, count, options.cpu) as trial:
+            with Trial(name, shape, count) as trial:
                 if options.commands:
                     print(shlex.join(map(str, trial.command_line())))
                     continue
                 row(name, f"{count:,}", shape, *time_job(trial, options, outgrown))
-                if trial.job.page and trial.report.exists() and not options.cpu:
+                if trial.job.page and trial.report.exists():
                     pages.append((name, f"{count:,}", shape, *time_page(trial.report)))
     if pages:
         header("Page", "Accidents", "Shape", "MB", "Usable after, s", "Slowest drag step, ms")

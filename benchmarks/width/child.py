@@ -7,8 +7,9 @@ import json
 import os
 import shutil
 import sys
-import time
 from pathlib import Path
+
+from benchmarks.harness import timed
 
 QUICK_S, QUICK_REPEATS = 0.3, 3
 
@@ -53,11 +54,10 @@ def through_python(figures_of, warm_up, task):
             each["peer_sources"] = [each["input"]]
     figures_of(warm_up)
     times = []
-    while not times or (len(times) < QUICK_REPEATS and min(times)[1] < QUICK_S):
-        wall, cpu = time.perf_counter(), time.process_time()
-        figures = figures_of(task)
-        times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    say(seconds=list(map(min, zip(*times, strict=True))), **figures)
+    while not times or (len(times) < QUICK_REPEATS and min(times) < QUICK_S):
+        figures, seconds = timed(figures_of, task)
+        times.append(seconds)
+    say(seconds=min(times), **figures)
 
 
 if __name__ == "__main__":

@@ -6,29 +6,22 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from benchmarks.harness import ONE_THREAD, SCRATCH, SITING, run
+from benchmarks.harness import SCRATCH, SITING, run
 from benchmarks.width.files import file_of
 from benchmarks.width.jobs import COMPARED_UNITS, COMPARED_VEHICLES, JOBS
 from benchmarks.width.shapes import SHAPES
 
 PEER_PATIENCE, PEER_LEAST_S, PEER_GB = 2.2, 8, 12
-BUSY_SLOWDOWN = 20  # wall seconds allowed for each CPU second
 FILE_OPTIONS = "candidates", "existing", "sites", "roads", "matrix", "calibration"
-
-
-class Seconds(NamedTuple):
-    wall: float
-    cpu: float
 
 
 @dataclass
 class Side:
     """Seconds are None where there was no answer, and `failure` then says why."""
 
-    process_s: Seconds | None = None
-    python_s: Seconds | None = None
+    process_s: float | None = None
+    python_s: float | None = None
     peak_gb: float | None = None
     figures: dict = field(default_factory=dict)
     failure: str = ""
@@ -37,12 +30,11 @@ class Side:
 class Trial:
     """Use in a `with`, which removes the results afterwards."""
 
-    def __init__(self, name, shape, count, cpu=False):
-        self.name, self.job, self.shape, self.cpu = name, JOBS[name], shape, cpu
-        self.count = count
+    def __init__(self, name, shape, count):
+        self.name, self.job, self.shape, self.count = name, JOBS[name], shape, count
         SCRATCH.mkdir(exist_ok=True)
         self.folder = Path(tempfile.mkdtemp(dir=SCRATCH))
-        self.env = {"SITING_CACHE": str(self.folder / "cache")} | (ONE_THREAD if cpu else {})
+        self.env = {"SITING_CACHE": str(self.folder / "cache")}
         self.warm_up, self.task = self._task(self.job.warm_up_accidents), self._task(count)
 
     def __enter__(self):
@@ -112,13 +104,11 @@ class Trial:
                 done = run(self.command_line(), env=self.env)
             if done.code not in (0, 3):
                 return Side(failure=f"exit {done.code}: {done.err.strip().splitlines()[-1]}")
-            side.process_s, side.peak_gb = Seconds(done.seconds, done.cpu_seconds), done.peak_gb
+            side.process_s, side.peak_gb = done.seconds, done.peak_gb
         return self._through_python("siting", side)
 
     def peer(self, ours):
-        limit_s = round(
-            max(PEER_LEAST_S, PEER_PATIENCE * self.compared(ours.process_s or ours.python_s))
-        )
+        limit_s = round(max(PEER_LEAST_S, PEER_PATIENCE * (ours.process_s or ours.python_s)))
         self.task["units"] = ours.figures.get("units")
         self.warm_up["units"] = 2
         side = Side()
@@ -129,7 +119,7 @@ class Trial:
                 if "answered" not in done.out:
                     return side
             else:
-                side.process_s, side.peak_gb = Seconds(done.seconds, done.cpu_seconds), done.peak_gb
+                side.process_s, side.peak_gb = done.seconds, done.peak_gb
         return self._through_python("peer", side, 2 * limit_s)
 
     def _through_python(self, who, side, limit_s=300):
@@ -138,19 +128,14 @@ class Trial:
             side.failure = _failure(done, limit_s)
         else:
             side.figures = json.loads(done.out.splitlines()[-1])
-            side.python_s = Seconds(*side.figures["seconds"])
+            side.python_s = side.figures["seconds"]
             side.peak_gb = side.peak_gb or done.peak_gb
         return side
 
     def _child(self, who, limit_s):
         tasks = (json.dumps({"units": None} | task) for task in (self.warm_up, self.task))
         command = [sys.executable, "-m", "benchmarks.width.child", who, *tasks]
-        if self.cpu:
-            return run(command, BUSY_SLOWDOWN * limit_s, PEER_GB, self.env, limit_s)
         return run(command, limit_s, PEER_GB, self.env)
-
-    def compared(self, seconds):
-        return seconds.cpu if self.cpu else seconds.wall
 
 
 def _failure(done, limit_s):
