@@ -263,13 +263,11 @@ class ConstrainedTuning:
         (0.12, 5, (0.0015, 3e-4)),
         (0.08, 16, (4e-4, 1e-4)),
     )
-    repairs: int = 4  # after each cooling
-    repair_share: float = 0.4  # of the work that its closer passes had
     shifted_places: int = 36  # around each unit
     shift_weight_changes: tuple[float, float] = 1.08, 0.985  # at each temperature: if short, if not
 
     # Swaps, in their place for large groups. A pass has a closeness, temperatures and their number.
-    units_per_group: float = 4  # on average; with fewer, most units serve several groups
+    units_per_group: float = 8  # on average; with fewer, shifts do as well
     swap_passes: tuple[tuple[float, tuple[float, float], int], ...] = (
         (0, (0.04, 0.008), 32),
         (0.5, (0.02, 0.003), 32),

@@ -47,7 +47,8 @@ def assign_whole(
 ) -> tuple[Ints, Floats]:
     """Each accident's site and travel; -1 and infinity where no site has room or a way.
 
-    The least travel is sought for about so many `seconds`. The most cover is sought in any case.
+    The least travel is sought for about so many `seconds`, or half where the most cover must
+    follow. That is sought in any case.
     """
     nearest, ways = travel.nearest(sites, accidents, 2)
     site, way = nearest[:, 0].copy(), ways[:, 0].copy()
@@ -64,7 +65,7 @@ def assign_whole(
             pooled, way[rows] = _Assignment(
                 travel, sites[first], accidents[rows], way[rows], share, load[rows],
                 np.bincount(place, usable).astype(float), radius,
-            ).solve(max(seconds, LEAST_SECONDS))  # fmt: skip
+            ).solve(max(seconds if radius == np.inf else seconds / 2, LEAST_SECONDS))  # fmt: skip
             site[rows] = pooled
             if len(first) < len(sites):
                 site[rows] = _shared_out(pooled, way[rows], place, usable / load[rows[0]])

@@ -21,6 +21,7 @@ from siting.location.max_cover.lagrangian import Pdhg
 from siting.model.arrays import Floats
 
 NEGLIGIBLE = 1e-3  # of the mean dual; dropping those below makes the pricing problem smaller
+OF_POOL = 0.995  # of the units that a pool's relaxation needs: a bound seldom gets nearer
 Knapsacks = Callable[[Runs], tuple[Floats, int]]
 
 
@@ -159,7 +160,7 @@ def _as_plain_cover(
         pool, pdhg.primal = pool.take(kept) + more, pdhg.primal[kept]
         reach = Runs.stack([reach.take(kept), more.coverage.among(points)])
         yield (bound := relaxed(every, duals, gains).bound), duals
-        if budget.expired or (fewest and np.ceil(-bound) >= units * rows.backup):
+        if budget.expired or (fewest and np.ceil(-bound) >= OF_POOL * units * rows.backup):
             return
 
 

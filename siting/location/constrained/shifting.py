@@ -25,7 +25,7 @@ NEIGHBOURS, HOPPING = 12, 0.4  # of a place; the chance of going on to a neighbo
 JUMPING = 0.05  # the chance that one of the least missed units goes to one of the best free places
 JUMPERS, TARGETS_PER_UNIT = 0.3, 5  # those, as a share of the units; these
 TEMPERATURES = 64  # the fewest steps of a cooling schedule
-SHIFT_WORK, EDGE_WORK, ROW_WORK, POOL_WORK = 200, 10, 4, 400  # the last for an edge, to find it
+SHIFT_WORK, EDGE_WORK, ROW_WORK, POOL_WORK = 120, 6, 2, 400  # the last for an edge, to find it
 
 
 def can_shift(instance: ModelInstance) -> bool:
@@ -67,24 +67,17 @@ class Shifting:
 
     def run(self, work: float, budget: Budget) -> Selection:
         """Coolings, each in the whole pool and then among ever closer places."""
-        tuning, places, several = self.tuning, self.best.places, len(self.rate) > 1
+        tuning, places = self.tuning, self.best.places
         coolings = max(round(work / (tuning.cooling_work_per_unit * (len(places) + 2))), 1)
         for left in range(coolings, 0, -1):
-            timed = budget.part(1 / left)
-            places = self._passes(places, work / coolings, timed.part(0.7), repairing=False)
-            # A group may be short by a whole unit. It gets one, and if need be another unit goes.
-            for repairs in range(tuning.repairs * self.fewest, 0, -1):
-                if self._open(timed) and (several or len(places) + 1 < len(self.best.places)):
-                    places = np.concatenate([places, self._most_wanted(places)])
-                    share, part = tuning.repair_share / coolings, timed.part(1 / repairs)
-                    places = self._passes(places, share * work, part, repairing=True)
+            places = self._passes(places, work / coolings, budget.part(1 / left))
         return self.best
 
     def _open(self, budget: Budget) -> bool:
         return budget.running and self.best_rank < (0, self.enough)
 
-    def _passes(self, places: Places, work: float, budget: Budget, repairing: bool) -> Places:
-        passes = self.tuning.shift_passes[repairing:]
+    def _passes(self, places: Places, work: float, budget: Budget) -> Places:
+        passes = self.tuning.shift_passes
         for done, (share, closeness, temperatures) in enumerate(passes):
             timed = budget.part(share / sum(of for of, *_ in passes[done:]))
             timed.renew(share * work)
@@ -98,14 +91,6 @@ class Shifting:
                 pool, units = self.whole, self.whole.tree.query(Sphere().embed(places))[1]
             places = pool.places[self._cooled(pool, units, temperatures, timed)]
         return places
-
-    def _most_wanted(self, places: Places) -> Places:
-        """The place that adds most to the group that has been short for longest."""
-        rows, reaching = self.rows, self._reaching(self._reach(places))
-        short = rows.shortfalls(self._note(places, reaching)) > 0
-        wanting = rows.weight * (rows.group == np.argmax(short * self.weights))
-        gains = self.whole.reach.sums(wanting * self._step(reaching + 1))
-        return self.whole.places[[gains.argmax()]]
 
     def _reach(self, places: Places) -> Runs:
         instance = self.instance
@@ -153,9 +138,7 @@ class Shifting:
             below, weights = self.rate * self.weights, self.weights[rows.group]
             plan = reach.take(units)
             losses, order = plan.sums(own), np.argsort(plan.sums(own * weights), kind="stable")
-            surplus = np.where(short, below, self.rate) @ (covered - rows.wanted)
-            spare = pool is self.whole and surplus > losses.min()  # closer places will add more
-            if self.fewest and (spare or len(units) >= len(self.best.places)):
+            if self.fewest and len(units) >= len(self.best.places):
                 units = np.delete(units, order[0])
                 reaching = self._reaching(reach.take(units))
                 continue

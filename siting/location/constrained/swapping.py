@@ -48,6 +48,13 @@ class Swapping(Shifting):
                 places = self._swapped(offered, len(places), points * len(places), cooling, budget)
         return self.best
 
+    def _most_wanted(self, places: Places) -> Places:
+        """For each short group, the place that adds most to it."""
+        rows, reaching = self.rows, self._reaching(self._reach(places))
+        short = np.flatnonzero(rows.shortfalls(self._note(places, reaching)))
+        missed = (rows.weight * (reaching == 0) * (rows.group == at) for at in short)
+        return self.whole.places[[self.whole.reach.sums(weight).argmax() for weight in missed]]
+
     def _swapped(
         self, offered: Places, count: int, points: int, cooling: Floats, budget: Budget
     ) -> Places:
