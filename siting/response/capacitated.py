@@ -26,7 +26,7 @@ BLOCK_PAIRS = 2_000_000  # priced at a time
 # The limit on work, in the steps of `transport`: a fixed part, and a part for each accident.
 STEPS, STEPS_PER_ACCIDENT = 5e8, 2000
 USUAL_SECONDS_PER_ACCIDENT = 1.5e-5  # where capacities bind hard; for searches to leave time
-STEPS_PER_SECOND, LEAST_SECONDS = 6e7, 1.5  # under a time limit, with thousands of sites
+STEPS_PER_SECOND, LEAST_SECONDS = 6e7, 0.75  # under a time limit, with thousands of sites
 STEPS_PER_PAIR, STEPS_PER_ARC = 3, 20  # to price a pair; to set up an arc for a round
 
 # Each aim outweighs the next. A long way costs the heaviest accident 1.
