@@ -62,7 +62,7 @@ def test_flags_become_keywords(flags, keywords):
     [
         (lambda: siting.plan(EXAMPLE, max_units=0), "`max_units` needs"),
         (lambda: siting.evaluate(EXAMPLE), "needs `sites`"),
-        (lambda: siting.compare(["a", "b"], weight="w"), "`weight` needs `accidents`"),
+        (lambda: siting.compare(["a", "b"], capacity="beds"), "takes `capacity` as a number"),
         (lambda: siting.plan(EXAMPLE, units=1).save(EXAMPLE), "Give `folder` a folder"),
         (lambda: siting.plan("run --units 3 b.csv"), "run --units 3 b.csv"),
     ],
