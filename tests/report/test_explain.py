@@ -6,6 +6,7 @@ import pytest
 from siting.model.scenario import Scenario
 from siting.planning.planner import make_plan
 from siting.report.page.sections import explain
+from siting.report.page.sections.dendrogram import dendrogram_chart
 from tests.builders import haversine_m, study_of
 from tests.report.plans import page_of, scatter
 
@@ -104,6 +105,21 @@ def test_the_dendrogram_is_cut_into_the_plans_clusters(open_page):
     assert on_the_map(page)[1] == result.explanation.clusters.tolist()
     page.get_by_label("Colour by cluster").uncheck()
     assert on_the_map(page)[1] == result.service.site.tolist()
+
+
+def test_the_dendrogram_is_in_miles_if_the_radius_is():
+    def labels(radius):
+        result = plan(method="complete", units=3, radius=radius)
+        chart = dendrogram_chart(result, result.explanation.dendrogram)
+        return re.findall(r'y="([\d.]+)"[^>]*>(?:Cut at )?([\d.]+)\s(km|mi)\b', chart)
+
+    (*in_km, (_, cut_km, _)), (*in_miles, (_, cut_miles, _)) = labels("8km"), labels("5mi")
+    assert {unit for *_, unit in in_miles} == {"mi"}
+    assert float(cut_miles) == pytest.approx(float(cut_km) / 1.609344, rel=0.01)
+    y, km = np.array([label[:2] for label in in_km], float).T
+    log_km = np.polynomial.Polynomial.fit(y, np.log(km), 1)
+    for y, miles, _ in in_miles:
+        assert np.exp(log_km(float(y))) == pytest.approx(float(miles) * 1.609344, rel=0.01)
 
 
 def test_ellipses_are_drawn_in_place_even_across_the_date_line(open_page):

@@ -9,8 +9,8 @@ from siting.model.explanation import Dendrogram
 from siting.model.result import Result
 from siting.report.page.charts import Scale, percent, svg_text
 from siting.report.page.markup import tag
-from siting.report.words.formats import counted, format_travel
-from siting.report.words.terms import FEWEST_IN_PUBLIC, too_few
+from siting.report.words.formats import counted, format_travel, travel_scale
+from siting.report.words.terms import FEWEST_IN_PUBLIC, length_unit, too_few
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 1000, 76, 990, 20, 270
 WIDEST_RANGE = 1e5  # lower joins are drawn at the foot
@@ -29,7 +29,8 @@ def dendrogram_chart(result: Result, tree: Dendrogram) -> Markup:
 
     pitch = (RIGHT - LEFT) / len(tree.accidents)
     across = [round(LEFT + pitch * (leaf + 0.5), 1) for leaf in range(len(tree.accidents))]
-    parts = _axis(tree, low, high, levels[-1], up)
+    unit = length_unit(result)
+    parts = _axis(tree, low, high, levels[-1], up, unit)
 
     # Each branch, known by the leaves at both its ends: its first and last leaf, x and y.
     branches = {leaf: (leaf, leaf, x, float(BOTTOM)) for leaf, x in enumerate(across)}
@@ -42,7 +43,7 @@ def dendrogram_chart(result: Result, tree: Dendrogram) -> Markup:
         branches[first] = branches[last] = (first, last, round((x1 + x2) / 2, 1), y)
 
     if tree.cut_m is not None:
-        where = f" at {format_travel(tree.cut_m, 'm')}" if tree.distances else ""
+        where = f" at {format_travel(tree.cut_m, unit)}" if tree.distances else ""
         label = f"Cut{where}: {counted(tree.units, 'cluster')}"
         parts.append(tag("path", d=f"M{LEFT} {up(tree.cut_m)}H{RIGHT}M{LEFT} 8h27", class_="guide"))
         parts.append(svg_text(label, LEFT + 34, 12, "start", class_="label"))
@@ -54,15 +55,18 @@ def dendrogram_chart(result: Result, tree: Dendrogram) -> Markup:
     return tag("div", chart, class_="scroll dendrogram", **frame)
 
 
-def _axis(tree: Dendrogram, low: float, high: float, top: float, up: Scale) -> list[Markup]:
+def _axis(
+    tree: Dendrogram, low: float, high: float, top: float, up: Scale, symbol: str
+) -> list[Markup]:
     """Distances, or shares of the top join where heights have no unit that means anything."""
-    unit = 1.0 if tree.distances else top or 1.0
+    unit = travel_scale(0, symbol)[0] if tree.distances else top or 1.0
     steps = (1,) if high / low > 1000 else (1, 2, 5) if high / low > 5 else (1, 1.5, 2, 3, 5, 7)
     powers = range(math.floor(math.log10(low / unit)), math.ceil(math.log10(high / unit)) + 1)
     parts = []
     for value in (step * 10.0**power for power in powers for step in steps):
         if low <= value * unit <= high:
-            length = f"{value / 1000:,g} km" if value >= 1000 else f"{value:g} m"
+            scale, shown = travel_scale(value * unit, symbol)
+            length = f"{value * unit / scale:,g} {shown}"
             y = up(value * unit)
             parts.append(tag("path", d=f"M{LEFT} {y}H{RIGHT}", class_="grid"))
             parts.append(
