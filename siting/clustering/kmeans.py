@@ -80,7 +80,7 @@ class KMeans:
                 self._try_swap(cells, runs, swap % 3 == 0 or total > many, rng)
             return runs[: math.ceil(tuning.survivors * effort) or 1]
 
-        cells = self._cells(tuning.coarse_cells << doublings)
+        cells = self._cells(tuning.coarse_cells << max(doublings, total > tuning.coarse_centres))
         seeds = (seeding(cells.points, self.fixed, count, rng) for _ in range(starts))
         runs = [self._lloyd(cells, centres, tuning.rough_tolerance, rng) for centres in seeds]
         runs = after_swaps(cells, runs, tuning.coarse_swaps)

@@ -10,6 +10,7 @@ class ClusteringTuning:
     max_rounds: int = 1000
     # Cells stand for the points: so many for up to 31 centres, and doubled as the centres double.
     coarse_cells: int = 256
+    coarse_centres: int = 12  # more get the first doubling early: too few cells rank runs wrongly
     coarse_swaps: int = 60
     survivors: int = 12  # runs that go on to fine cells, since coarse ones misjudge them
     fine_cells: int = 2048
