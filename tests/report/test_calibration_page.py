@@ -46,7 +46,7 @@ def test_the_page_draws_its_map_and_keeps_text_as_text(table, tmp_path, open_pag
     page.keyboard.press("Escape")
     x, y = middle_of(page.locator(".site").first)
     page.mouse.click(x + 20, y + 20)
-    assert "calls: recorded" in page.locator(".details").last.inner_text()
+    assert "calls: recorded" in page.locator(".details").inner_text()
     assert MARKUP in page.locator("#groups").inner_text()
     assert page.locator("img[src=x]").count() == 0
 

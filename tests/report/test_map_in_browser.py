@@ -50,11 +50,11 @@ def online(open_page, shared):
     return open_
 
 
-def faded_in(page):
+def tiles_drawn(page):
     page.wait_for_function(
         """() => { const pane = Siting.view.map.getPane("tilePane");
             const tiles = [...pane.querySelectorAll(".leaflet-tile")];
-            return tiles.length && tiles.every((tile) => tile.style.opacity === "1") }"""
+            return tiles.length && tiles.every((tile) => tile.matches(".leaflet-tile-loaded")) }"""
     )
 
 
@@ -68,7 +68,7 @@ def luminance(rgb):
 def test_streets_names_and_the_whole_plan_are_on_paper_and_in_the_image(online, plan):
     page = online(plan)
     page.wait_for_function(LOADED)
-    faded_in(page)
+    tiles_drawn(page)
     page.get_by_label("Service areas").uncheck()
     water = pixels_near(without_markers(page), WATER, 2)
     assert water > 100
@@ -105,7 +105,7 @@ def test_streets_names_and_the_whole_plan_are_on_paper_and_in_the_image(online, 
 
 def test_minor_streets_stand_out_at_zoom_15(online):
     page = online(measured([(2.29, 48.86)], [(2.29, 48.86)]), "14_8296_10749.mvt")
-    faded_in(page)
+    tiles_drawn(page)
     assert page.evaluate("Siting.view.map.getZoom()") == 15
     page.get_by_label("Service areas").uncheck()
     streets = page.evaluate(

@@ -137,7 +137,7 @@ def test_users_text_stays_text(open_page):
     assert page.locator("#groups tbody th").all_inner_texts() == HOSTILE
     for row, name in enumerate(HOSTILE):
         page.locator("#sites .pin").nth(row).click()
-        assert page.locator(".details strong").last.inner_text() == name
+        assert page.locator(".details strong").inner_text() == name
     assert not page.locator("img").all()
 
     alone = open_page(build_map(result).get_root().render())

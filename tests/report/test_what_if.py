@@ -205,6 +205,7 @@ def test_a_finger_on_a_site_scrolls_the_page_until_the_site_is_set_loose(open_pa
 
     def swipe():
         marker.evaluate("(site) => site.scrollIntoView({block: 'center'})")
+        page.screenshot()  # the browser obeys touch-action only once it has drawn the change
         (x, y), top = middle_of(marker), page.evaluate("scrollY")
         for step, kind in enumerate(["touchStart", *["touchMove"] * 4, "touchEnd"]):
             points = [{"x": x, "y": y - 15 * step}] * (kind != "touchEnd")
@@ -237,7 +238,7 @@ def test_the_keyboard_has_a_ring_escape_and_a_steady_order(open_page, html, plan
     page.keyboard.press("Tab")
     assert page.evaluate("document.activeElement.textContent") == "Remove this site"
     page.keyboard.press("Escape")
-    page.locator(".details").wait_for(state="detached")
+    assert not page.locator(".details").count()
     assert page.evaluate(focused) == plan.sites.names[-1]
 
 

@@ -14,7 +14,12 @@ class PlanMap(folium.Map):
     def __init__(self, data: dict[str, Any] | None = None, name: str | None = None) -> None:
         self.data, self.name, self.extended = data, name, False
         super().__init__(
-            tiles=None, control_scale=True, zoom_snap=0.1, maxZoom=18, font_size="13px"
+            tiles=None,
+            control_scale=True,
+            zoom_snap=0.1,
+            maxZoom=18,
+            font_size="13px",
+            fade_animation=False,  # a popup that fades out keeps its buttons meanwhile
         )
 
     def get_name(self) -> str:

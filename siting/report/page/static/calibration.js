@@ -1,7 +1,7 @@
 // The map of a calibration's errors: cells, stations, and where a station's calls suggest it is.
 {
   const { map: data, degrees, cells, keys } = Siting.read("calibration-data");
-  const map = L.map("error-map", { zoomSnap: 0.1, maxZoom: 18 });
+  const map = L.map("error-map", { zoomSnap: 0.1, maxZoom: 18, fadeAnimation: false });
   const view = (Siting.view = new Siting.MapView(map, data));
   const suspects = view.plan.sites.filter((station) => station.likelier);
   const corner = (column, row) => ({ lon: column * degrees[0], lat: row * degrees[1] });
