@@ -7,13 +7,20 @@ import pandas as pd
 import pytest
 
 import siting
-from siting.location.constrained import local_search
+from siting.budget import Budget
+from siting.location.constrained import finish, local_search
+from siting.location.constrained.instance import ModelInstance
 from siting.location.constrained.state import Assigned
+from siting.location.tuning import ConstrainedTuning, Tuning
+from siting.model.places import Sites
+from siting.model.scenario import Scenario
 from siting.planning import too_many
+from siting.planning.planner import make_plan
 from siting.response import capacitated
-from tests.builders import haversine_m
+from tests.builders import haversine_m, study_of
 
 NO_TIME = {"time_limit": 0.01}
+POOL_PAIRS = 20_000
 
 
 def points(count, seed=0):
@@ -75,6 +82,37 @@ def test_out_of_time_many_units_close_in_few_steps(monkeypatch, racing_clock):
     reassigned = calls_of(monkeypatch, Assigned, "_reassign")
     plan = siting.plan(points(1000), existing=points(300, 1), close=250, method="median", **NO_TIME)
     assert len(plan.result.sites) == 50 and len(reassigned) < 25
+
+
+@pytest.fixture
+def crowded(monkeypatch):
+    """A question as its solver holds it, and a plan of 120 units that each reach many accidents."""
+    instances, around, lonlat = [], ModelInstance.around, points(700)[["lon", "lat"]].to_numpy()
+    monkeypatch.setattr(
+        ModelInstance, "around", lambda *given: (instances.append(given[0]), around(*given))[1]
+    )
+    tuning = Tuning(constrained=ConstrainedTuning(pool_pairs=POOL_PAIRS, most_work=3e7))
+    scenario = Scenario.of([], {"radius": "20km", "capacity": 5, "units": 120})
+    make_plan(scenario, study_of(lonlat), tuning=tuning)
+    return instances[0], instances[0].plan_of(Sites.at(lonlat[:120]))
+
+
+def test_places_near_crowded_units_do_not_swell_the_pool(crowded):
+    instance, plan = crowded
+    without = instance.model(np.concatenate([instance.places, instance.favoured, plan.places]))
+    added = instance.around(plan)[0].pairs.nnz - without.pairs.nnz
+    assert 0.8 * POOL_PAIRS <= added <= 1.2 * POOL_PAIRS
+
+
+@pytest.mark.parametrize("seconds, steps", [(0, 0), (600, 1)])
+def test_crowded_units_are_tidied_only_with_time_for_it(monkeypatch, crowded, seconds, steps):
+    instance, plan = crowded
+    instance.whole_budget = Budget(deadline=time.monotonic() + seconds)
+    polished = calls_of(monkeypatch, finish, "polish")
+    outcome = finish.finished(instance, plan, Budget())
+    measured_again = calls_of(monkeypatch, finish, "measured")
+    finish.with_margins(instance, outcome)
+    assert len(polished) == len(measured_again) == steps
 
 
 def test_a_tiny_radius_still_gives_every_accident_its_units(racing_clock):

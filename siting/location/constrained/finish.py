@@ -22,6 +22,7 @@ from siting.response.service import serve_within_limits
 
 TRIES = 4  # units that might go back to a site that one has left, by each of two rules
 GRACE_S = 0.5  # needless moves and purchases are undone for so long, even past the deadline
+PAIRS_PER_SECOND = 1e6  # of a unit and an accident that it reaches, in tidying
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +110,8 @@ def _tidied(instance: ModelInstance, plan: Selection, budget: Budget) -> Selecti
         plan = exchanges.without_needless_units()
     if question.objective is TRAVEL or not len(plan.places) or budget.expired:
         return plan
+    if _would_overrun(instance, plan):
+        return plan
     demand, radius = _with_existing(instance, plan.stays), question.standards[0].radius
     nearer = polish(space.sites(plan.places), radius, demand, space, budget.part(0.5))
     if budget.expired:
@@ -120,6 +123,8 @@ def with_margins(instance: ModelInstance, outcome: MeasuredPlan) -> MeasuredPlan
     """Free sites moved so that all that each reaches lies well inside the radii, if it can."""
     space, demand, travel, plan = instance.space, instance.demand, instance.travel, outcome.plan
     assert isinstance(space, ContinuousSpace)
+    if _would_overrun(instance, plan):
+        return outcome
     new, counted = space.sites(plan.places), instance.counted
     for radius in instance.radii:
         pairs = travel.within(travel.locate_sites(new), demand.points[counted], radius).tocoo()
@@ -130,6 +135,12 @@ def with_margins(instance: ModelInstance, outcome: MeasuredPlan) -> MeasuredPlan
             moves = ContinuousMoves(demand, space, radius)
             new = moves.towards(new, pairs.col, demand.points[rows], pull, pairs.data)
     return better(measured(instance, replace(plan, places=space.places(new))), outcome)
+
+
+def _would_overrun(instance: ModelInstance, plan: Selection) -> bool:
+    """Work on all of a plan's pairs cannot stop half way, and crowded units have very many."""
+    most = instance.tuning.pool_pairs + PAIRS_PER_SECOND * instance.whole_budget.seconds_left
+    return most < np.inf and instance.pairs_of(plan.places) > most
 
 
 def _with_existing(instance: ModelInstance, stays: np.ndarray) -> Demand:

@@ -108,9 +108,14 @@ class ModelInstance:
         """The model of the pool, the plan's places and others near them; and the plan's units."""
         more = [plan.places, self.favoured, self.hinted]
         if not self.complete and len(plan.places):
-            more.append(self.nearby(plan.places, closeness))
+            near = self.nearby(plan.places, closeness)
             if self.question.objective is TRAVEL:
                 self.places = self._drawn()
+            else:  # many units in one town each reach all of it, and so do the places near them
+                pairs_each = self.pairs_of(plan.places) / len(plan.places)
+                if pairs_each * len(near) > self.tuning.pool_pairs:
+                    near = self.random.permutation(near)[: int(self.tuning.pool_pairs / pairs_each)]
+            more.append(near)
         pooled, places = len(self.places), np.concatenate([self.places, *more])
         first, column = alike(*np.atleast_2d(places.T))
         old, new = first[first < pooled], places[first[first >= pooled]]
@@ -274,11 +279,17 @@ class ModelInstance:
         today = FiniteSpace(self.travel, self.existing)
         return {at: today.coverage(np.arange(count), self.points, at) for at in self.radii}
 
+    def pairs_of(self, places: Places, coverage: Coverage | None = None) -> float:
+        """How many pairs of a column and a row these places bring to a model of cover."""
+        coverage = coverage or self._covering(places)
+        return sum(
+            (layer.stage + 1) * coverage[layer.radius].depth()[points].sum()
+            for layer, points in zip(self.layers, self.row_points, strict=True)
+        )
+
     def _thin_pool(self) -> None:
         """To an even part that fits in memory, with enough places left for every point."""
-        pairs, count = 0.0, len(self.points)
-        for layer, points in zip(self.layers, self.row_points, strict=True):
-            pairs += (layer.stage + 1) * self._coverage[layer.radius].depth()[points].sum()
+        pairs, count = self.pairs_of(self.places, self._coverage), len(self.points)
         most = self.tuning.pool_pairs
         if not (self.finite or self.complete):
             most = min(most, self.tuning.places_per_row * len(self.rows.weight) * self.stages)
