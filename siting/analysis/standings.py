@@ -136,9 +136,9 @@ def _change(
 
     def part(chosen: Bools) -> Part:
         both = chosen & served
-        mean = np.average(shift[both], weights=weight[both]) if both.any() else None
+        mean = float(np.average(shift[both], weights=weight[both])) if both.any() else None
         share = 1.0 if chosen.all() else float(weight[chosen].sum() / weight.sum())
-        return Part(int(chosen.sum()), share, mean and float(mean))
+        return Part(int(chosen.sum()), share, mean)
 
     nearer, farther = shifts(before, after)
     mean = _difference(shift * (nearer | farther), weight * served, bootstrap)

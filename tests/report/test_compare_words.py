@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import siting
@@ -105,3 +106,15 @@ def test_given_sites_are_not_said_to_be_chosen_for_the_accidents():
     }
     html = comparison_page(compared(**given).result).html
     assert "On 100 planning accidents" in html and "were chosen" not in html
+
+
+def test_a_backup_unit_covers_accidents_that_are_no_nearer():
+    def evaluated(*sites):
+        accidents, sites = (pd.DataFrame(at, columns=["lon", "lat"]) for at in (POINTS, sites))
+        return siting.evaluate(accidents, sites, radius="1km", backup=2)
+
+    plans = {"one": evaluated(SOUTH, NORTH), "two": evaluated(SOUTH, NORTH, (0, 9.995))}
+    comparison = siting.compare(plans)
+    gained = comparison.record["plans"][1]["change"]["newly_covered"]
+    assert (gained["accidents"], gained["mean_change"]) == (34, 0)
+    assert "farther on average" not in comparison_page(comparison.result).html

@@ -98,8 +98,8 @@ def gains_and_losses(compared: Compared) -> Panel | None:
         if too_few(compared.basis, some.accidents):
             return Cell(None, f"under {FEWEST_IN_PUBLIC} accidents")
         under = [f"{format_share(some.share)} of the weight"] * bool(compared.basis.weight)
-        if (by := some.mean_change) is not None:
-            way = (("nearer", "farther"), ("sooner", "later"))[bool(compared.basis.job)][by >= 0]
+        if by := some.mean_change:  # a backup unit covers with no change in travel
+            way = (("nearer", "farther"), ("sooner", "later"))[bool(compared.basis.job)][by > 0]
             under.append(f"{format_travel(abs(by), unit)} {way} on average")
         count = Cell(
             some.accidents, counted(some.accidents, "accident") if some.accidents else "none"
